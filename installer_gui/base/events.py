@@ -1,0 +1,58 @@
+"""How long work reports to a front end, and how a front end stops it."""
+
+from collections.abc import Callable
+from enum import Enum
+
+from msgspec import Struct
+
+from installer_gui.base.errors import Cancelled
+
+
+class CancelToken:
+    """A plain flag, so that a signal handler can set it without taking a lock."""
+
+    def __init__(self) -> None:
+        self.cancelled = False
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+
+
+class Step(Enum):
+    PYTHON = "Get Python"
+    ENVIRONMENT = "Create environment"
+    DOWNLOAD = "Download"
+    INSTALL = "Install"
+    PIN = "Select the card"
+    TEST = "Test PyTorch"
+
+
+class StepsPlanned(Struct, frozen=True):
+    steps: tuple[Step, ...]
+
+
+class Progress(Struct, frozen=True):
+    """The current step. Byte counts are given only where they are known."""
+
+    step: Step
+    text: str = ""
+    done_bytes: int = 0
+    total_bytes: int = 0
+
+
+class Output(Struct, frozen=True):
+    line: str
+
+
+Event = StepsPlanned | Progress | Output
+
+
+class Task(Struct, frozen=True):
+    """What every slow operation is handed: where to report, and whether to stop."""
+
+    cancel: CancelToken
+    emit: Callable[[Event], None] = lambda _event: None

@@ -1,0 +1,122 @@
+"""Our HTTP client, set up to trust and route as uv does."""
+
+import os
+import ssl
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import httpx
+import truststore
+from msgspec import Struct
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.events import CancelToken
+from installer_gui.base.network_errors import bad_status, host_of, unreachable
+from installer_gui.base.text import without_credentials
+
+_TIMEOUT = httpx.Timeout(20, connect=10)
+_RETRY_PAUSES = (0.3, 1.0)
+# S3 answers 403 for a file that it does not have.
+ABSENT = (403, 404, 410)
+_NO_SUCH_METHOD_OR_RANGE = (405, 416, 501)
+
+
+class Reply(Struct, frozen=True):
+    """`url` is the address after redirects. `body` is None if it was longer than asked for."""
+
+    status: int
+    url: str
+    headers: Mapping[str, str]
+    body: bytes | None
+
+
+class Http:
+    def __init__(self, client: httpx.Client, cancel: CancelToken) -> None:
+        self._client = client
+        self._logins: dict[tuple[str, bytes], httpx.BasicAuth] = {}
+        self.cancel = cancel
+
+    def ask(
+        self,
+        url: str,
+        *,
+        max_bytes: int,
+        method: str = "GET",
+        headers: Mapping[str, str] | None = None,
+    ) -> Reply:
+        """A success or a plain "not here". Anything else is tried again and then raised."""
+        pauses = iter(_RETRY_PAUSES)
+        while True:
+            self.cancel.check()
+            try:
+                reply = self._ask_once(method, url, headers, max_bytes)
+            except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
+                failure = unreachable(host_of(url), f"{url}: {error!r}")
+                passing = failure.code == "network" and not isinstance(error, httpx.ConnectTimeout)
+            else:
+                if reply.status < 300 or reply.status in (*ABSENT, *_NO_SUCH_METHOD_OR_RANGE):
+                    return reply
+                failure = bad_status(url, reply.status)
+                passing = reply.status >= 500 or reply.status in (408, 429)
+            if not passing or (pause := next(pauses, None)) is None:
+                raise failure
+            time.sleep(pause)
+
+    def _ask_once(
+        self, method: str, url: str, headers: Mapping[str, str] | None, max_bytes: int
+    ) -> Reply:
+        address = httpx.URL(url)
+        origin = (address.scheme, address.netloc)
+        # Links on a page do not repeat the login of the index that they belong to.
+        if address.userinfo:
+            self._logins[origin] = httpx.BasicAuth(address.username, address.password)
+        login = self._logins.get(origin)
+        with self._client.stream(method, address, headers=headers, auth=login) as response:
+            body = _read(response, max_bytes) if method == "GET" else b""
+            final = without_credentials(str(response.url))
+            return Reply(response.status_code, final, response.headers, body)
+
+
+def _read(response: httpx.Response, max_bytes: int) -> bytes | None:
+    length = response.headers.get("content-length", "")
+    if length.isdecimal() and int(length) > max_bytes:
+        return None
+    body = bytearray()
+    for block in response.iter_bytes():
+        body += block
+        if len(body) > max_bytes:
+            return None
+    return bytes(body)
+
+
+def _certificates() -> ssl.SSLContext:
+    """The system's store, unless the variables that uv obeys name another."""
+    file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
+    if not file and not folder:
+        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return ssl.create_default_context(cafile=file or None, capath=folder or None)
+    except OSError as error:
+        raise Refusal(
+            "certificate-setting",
+            f"SSL_CERT_FILE names {file}, which holds no certificate that we can read.",
+            hint="Correct or remove that variable.",
+        ) from error
+
+
+@contextmanager
+def open_http(proxy: str | None, cancel: CancelToken) -> Iterator[Http]:
+    try:
+        client = httpx.Client(
+            verify=_certificates(), proxy=proxy, timeout=_TIMEOUT, follow_redirects=True
+        )
+    except (ValueError, httpx.InvalidURL) as error:
+        raise Refusal(
+            "proxy-setting",
+            without_credentials(f"A proxy setting can't be used: {error}"),
+            hint="Give the proxy as http://HOST:PORT or socks5://HOST:PORT. Check HTTPS_PROXY, "
+            "ALL_PROXY and NO_PROXY.",
+        ) from error
+    with client:
+        yield Http(client, cancel)

@@ -1,0 +1,43 @@
+"""The words for a failed request, the same whether httpx or uv made it."""
+
+from urllib.parse import urlsplit
+
+from installer_gui.base.errors import NetworkFailure
+from installer_gui.base.text import without_credentials
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2] or url
+
+
+def unreachable(host: str, details: str) -> NetworkFailure:
+    details = without_credentials(details)
+    if "certificate" in details.lower():
+        return NetworkFailure(
+            "certificate",
+            f"The certificate of {host} isn't trusted. A school or company network may be the "
+            "cause.",
+            hint="Add that network's certificate to the system's store, or name its file in "
+            "SSL_CERT_FILE. Check the computer's clock too.",
+            details=details,
+        )
+    return NetworkFailure(
+        "network",
+        f"We can't reach {host}.",
+        hint="Check your connection or proxy, then try again.",
+        details=details,
+    )
+
+
+def bad_status(url: str, status: int) -> NetworkFailure:
+    hints = {
+        401: "Check the user name and password in the index address.",
+        403: "A proxy or firewall may be blocking it. Check that, and the address.",
+        407: "Your proxy wants a user name and password: put them in its address.",
+    }
+    return NetworkFailure(
+        "network",
+        f"{host_of(url)} answered with error {status}.",
+        hint=hints.get(status, "The server has a problem. Try again in a while."),
+        details=f"{without_credentials(url)}: HTTP {status}",
+    )

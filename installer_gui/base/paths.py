@@ -1,0 +1,37 @@
+"""Where our own files live."""
+
+from pathlib import Path
+
+from platformdirs import PlatformDirs
+
+
+def _folders() -> PlatformDirs:
+    return PlatformDirs("torch-wizard", appauthor=False, roaming=False)
+
+
+def resource(*parts: str) -> Path:
+    """A wheel carries the resources inside the package; a checkout has them beside it."""
+    package = Path(__file__).parents[1]
+    packaged = package / "resources"
+    return (packaged if packaged.is_dir() else package.parent / "resources").joinpath(*parts)
+
+
+def cache_folder() -> Path:
+    return _folders().user_cache_path
+
+
+def config_folder() -> Path:
+    return _folders().user_config_path
+
+
+def lock_folder() -> Path:
+    return _folders().user_state_path / "locks"
+
+
+def log_folder() -> Path:
+    return _folders().user_log_path
+
+
+def python_folder() -> Path:
+    """Not uv's own folder: a Python there would become the default of the user's own uv."""
+    return _folders().user_data_path / "python"

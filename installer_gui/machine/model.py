@@ -1,0 +1,118 @@
+"""What a snapshot means."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Vendor = Literal["amd", "nvidia", "intel"]
+Kind = Literal["discrete", "integrated"]
+State = Literal["ready", "no-driver", "no-access", "disabled", "reserved"]
+Obstacle = Literal["no-driver", "permission", "environment", "unsupported", "reserved"]
+RocmLayout = Literal["classic", "core", "distribution", "hip-sdk", "wheel"]
+
+VENDORS: dict[int, Vendor] = {0x1002: "amd", 0x10DE: "nvidia", 0x8086: "intel"}
+# Chips that no current ROCm can be built for. Every other target is the index's to decide.
+_NEVER_BUILT = ("gfx6", "gfx7", "gfx8", "gfx902", "gfx904", "gfx1013")
+
+
+class System(Struct, frozen=True):
+    family: str  # "windows", "linux", or Python's name for any other platform
+    name: str
+    version: str
+    architecture: str
+    distribution: str | None = None
+    package_manager: str | None = None
+    glibc: str | None = None
+    wsl: bool = False
+    container: bool = False
+
+    @property
+    def family_name(self) -> str:
+        return self.family.capitalize()
+
+
+class Cpu(Struct, frozen=True):
+    name: str
+    vendor: str
+    zen: bool
+    avx512: bool
+
+
+class Gpu(Struct, frozen=True, kw_only=True):
+    id: str
+    name: str
+    vendor: Vendor
+    kind: Kind
+    gfx: str | None = None
+    memory_bytes: int | None = None
+    shared_memory_bytes: int | None = None
+    state: State = "ready"
+    pci_domain: int | None = None
+    pci_bus: int | None = None
+    pci_id: str | None = None
+    driver_version: str | None = None
+    # The name that a HIP mask may know it by, and how many devices HIP makes of it.
+    uuid: str | None = None
+    partitions: int = 1
+
+    @property
+    def in_service(self) -> bool:
+        return self.state not in ("disabled", "reserved")
+
+    @property
+    def too_old(self) -> bool:
+        return self.gfx is not None and self.gfx.startswith(_NEVER_BUILT)
+
+    @property
+    def usable(self) -> bool:
+        """Worth asking the index about. An obstacle that can be put right does not count."""
+        return self.vendor == "amd" and self.in_service and bool(self.gfx) and not self.too_old
+
+
+class Python(Struct, frozen=True):
+    executable: str
+    version: str
+    release: tuple[int, int]
+    implementation: str
+    free_threaded: bool
+    bits: int
+    source: str
+
+
+class BrokenPython(Struct, frozen=True):
+    executable: str
+    problem: Literal["store-stub", "timed-out", "broken"]
+
+
+class Rocm(Struct, frozen=True):
+    layout: RocmLayout
+    version: str | None
+    path: str
+
+
+class Machine(Struct, frozen=True):
+    system: System
+    cpu: Cpu
+    memory_bytes: int
+    gpus: tuple[Gpu, ...]
+    pythons: tuple[Python, ...]
+    broken_pythons: tuple[BrokenPython, ...]
+    rocm: tuple[Rocm, ...]
+    variables: dict[str, str]
+
+    @property
+    def amd_gpus(self) -> tuple[Gpu, ...]:
+        return tuple(gpu for gpu in self.gpus if gpu.vendor == "amd")
+
+    @property
+    def recommended(self) -> Gpu | None:
+        """Kind comes first: an iGPU may claim more memory than the card beside it."""
+        return max(
+            (gpu for gpu in self.gpus if gpu.usable),
+            key=lambda gpu: (gpu.kind == "discrete", gpu.memory_bytes or 0, gpu.state == "ready"),
+            default=None,
+        )
+
+    @property
+    def gains_from_zentorch(self) -> bool:
+        return self.system.family == "linux" and self.cpu.zen and self.cpu.avx512

@@ -1,0 +1,70 @@
+"""gfx targets: their spellings, and our tables of which chip is which."""
+
+import csv
+import re
+from functools import cache
+
+from msgspec import Struct
+
+from installer_gui.base.paths import resource
+from installer_gui.machine.model import Kind
+
+_TARGET = re.compile(r"gfx[0-9]{1,2}[0-9][0-9a-f]")
+_INTEGRATED = ("gfx902", "gfx90c", "gfx1013", "gfx1033", "gfx1035", "gfx1036", "gfx1103", "gfx115")
+# The graphics core's version looks like a target but often is not one (kernel: kfd_device.c).
+_CORE_VERSIONS = {
+    **{"9.0.1": "gfx900", "9.1.0": "gfx902", "9.2.2": "gfx902", "9.2.1": "gfx904"},
+    **{"9.3.0": "gfx90c", "9.4.0": "gfx906", "9.4.1": "gfx908", "9.4.2": "gfx90a"},
+    **{"9.4.3": "gfx942", "9.4.4": "gfx942", "10.1.10": "gfx1010", "10.1.2": "gfx1011"},
+    **{"10.1.1": "gfx1012", "10.3.0": "gfx1030", "10.3.2": "gfx1031", "10.3.4": "gfx1032"},
+    **{"10.3.1": "gfx1033", "10.3.5": "gfx1034", "10.3.3": "gfx1035", "10.3.6": "gfx1036"},
+    **{"10.3.7": "gfx1036", "11.0.0": "gfx1100", "11.0.3": "gfx1101", "11.0.2": "gfx1102"},
+    **{"11.0.1": "gfx1103", "11.0.4": "gfx1103", "11.5.0": "gfx1150", "11.5.1": "gfx1151"},
+    **{"11.5.2": "gfx1152", "12.0.0": "gfx1200", "12.0.1": "gfx1201"},
+}  # noqa: PIE800
+
+
+class Chip(Struct, frozen=True):
+    gfx: str
+    kind: Kind
+    codename: str
+    products: tuple[str, ...]
+
+
+def parse_target(text: str) -> str | None:
+    """`GFX90A:xnack-` is gfx90a. Generic families and the CPU's gfx000 are no targets."""
+    name = text.strip().lower().partition(":")[0].removesuffix("-strict")
+    return name if _TARGET.fullmatch(name) and name != "gfx000" else None
+
+
+def target_of_kfd_version(version: int) -> str | None:
+    """120001 is gfx1201 and 90010 is gfx90a: the step is written in hex."""
+    return parse_target(f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}")
+
+
+def target_of_override(value: str) -> str | None:
+    parts = re.fullmatch(r"([0-9]{1,2})\.([0-9])\.([0-9]{1,2})", value)
+    return parse_target(f"gfx{parts[1]}{parts[2]}{int(parts[3]):x}") if parts else None
+
+
+def target_of_core_version(version: str) -> str | None:
+    return _CORE_VERSIONS.get(version)
+
+
+def kind_of_target(gfx: str | None) -> Kind:
+    return "integrated" if gfx and gfx.startswith(_INTEGRATED) else "discrete"
+
+
+@cache
+def chips() -> dict[int, Chip]:
+    """AMD's GPUs by PCI device id."""
+    with resource("data", "amd-pci-ids.csv").open(encoding="utf-8", newline="") as file:
+        return {
+            int(row["device_id"], 16): Chip(
+                row["gfx"],
+                "integrated" if row["kind"] == "integrated" else "discrete",
+                row["codename"],
+                tuple(filter(None, row["products"].split("; "))),
+            )
+            for row in csv.DictReader(file)
+        }
