@@ -14,7 +14,7 @@ R = TypeVar("R")
 def side_by_side(
     work: Callable[[T], R], items: Iterable[T], cancel: CancelToken, *, workers: int = 8
 ) -> list[R]:
-    """`map` on daemon threads: unlike an executor's, a stalled one delays neither Cancel nor exit."""
+    """`map` on daemon threads: unlike an executor's, a stalled one holds up no Cancel."""
     waiting = list(enumerate(items))[::-1]
     count = len(waiting)
     finished: queue.SimpleQueue[tuple[int, R] | Exception] = queue.SimpleQueue()

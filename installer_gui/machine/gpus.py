@@ -35,9 +35,10 @@ def read_gpus(snapshot: Snapshot) -> tuple[Gpu, ...]:
         pairs = [(adapter, _witness(adapter, adapters, reports)) for adapter in adapters]
     else:
         pairs = [(adapter, None) for adapter in adapters]
+        fullest = max(reports, key=len)
         pairs += [
             (Adapter(id=f"gpu-{position}", vendor="amd", device_id=seen.device_id), seen)
-            for position, seen in enumerate(max(reports, key=len))
+            for position, seen in enumerate(fullest)
         ]
     overridden = not windows and "HSA_OVERRIDE_GFX_VERSION" in snapshot.env
     gpus = [_describe(adapter, seen, snapshot.cpu.name, overridden) for adapter, seen in pairs]

@@ -1,4 +1,4 @@
-"""Takes a snapshot of this computer. It changes nothing, and a failed reading is recorded as one."""
+"""Takes a snapshot of this computer. It changes nothing, and records failed readings too."""
 
 import os
 import platform

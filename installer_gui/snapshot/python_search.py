@@ -18,7 +18,7 @@ _LAUNCHER_PATH = re.compile(r"[A-Za-z]:\\.*?\.exe(?=\s|$)", re.IGNORECASE)
 
 
 def path_folders() -> list[Path]:
-    """PATH without relative entries, shims (slow, and they hide versions) or WSL's Windows drives."""
+    """PATH less relative entries, shims (slow; they hide versions) and WSL's Windows drives."""
     folders = (Path(entry.strip('"')) for entry in os.environ.get("PATH", "").split(os.pathsep))
     return [
         folder

@@ -28,7 +28,7 @@ def ask_interpreter(executable: Path, cancel: CancelToken) -> PythonReading | Co
     """What it is, or how it failed. A venv's Python answers with the one that it was made from."""
     # Without this, the Windows install manager's alias would download a Python to answer.
     env = {**os.environ, "PYTHON_MANAGER_AUTOMATIC_INSTALL": "false"}
-    args = [executable, "-E", "-S", "-B", "-c", _QUESTION]
+    args = [str(executable), "-E", "-S", "-B", "-c", _QUESTION]
     outcome = run(args, timeout=TIME_LIMIT, cancel=cancel, env=env)
     try:
         answer = outcome.stdout.split(_MARK)[1].splitlines()[0]

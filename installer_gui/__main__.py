@@ -1,0 +1,105 @@
+"""Chooses a front end. Each is imported only when it is used: Qt is slow, and may be broken."""
+
+import contextlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from installer_gui.base.errors import Cancelled, UsageError, WizardError
+from installer_gui.base.events import CancelToken
+from installer_gui.cli.arguments import build_parser, parse_arguments, request_from
+from installer_gui.cli.output import show_error, tell, wrapped
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        with _cancel_on_signals() as cancel:
+            return _run(parse_arguments(words), cancel)
+    except BrokenPipeError:
+        # Whoever read our output has left, as `head` does. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Cancelled.exit_code
+    except Exception as problem:
+        return _report(problem, as_json="--json" in words)
+
+
+def _report(problem: Exception, as_json: bool) -> int:
+    from installer_gui.base.logs import explain
+
+    error = explain(problem)
+    show_error(error, as_json)
+    return error.exit_code
+
+
+@contextlib.contextmanager
+def _cancel_on_signals() -> Iterator[CancelToken]:
+    """A signal only asks to stop, so a second Ctrl+C cannot interrupt the undoing."""
+    cancel = CancelToken()
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    # Under nohup the hang-up is ignored on purpose.
+    numbers = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
+    handlers = [signal.signal(number, lambda *_: cancel.cancel()) for number in numbers]
+    try:
+        yield cancel
+    finally:
+        for number, handler in zip(numbers, handlers, strict=True):
+            signal.signal(number, handler)
+
+
+def _run(options: dict[str, Any], cancel: CancelToken) -> int:
+    command, snapshot, as_json = options.get("command"), options.get("snapshot"), "json" in options
+    if command == "detect":
+        from installer_gui.cli.detect import run_detect
+
+        return run_detect(snapshot, options.get("save"), as_json, cancel)
+    if command is None:
+        if as_json:
+            raise UsageError("--json needs a command.", hint="See `torch-wizard --help`.")
+        return _run_wizard(options, cancel)
+
+    from installer_gui.cli import commands
+
+    request = request_from(options)
+    if command == "plan":
+        return commands.run_plan(request, snapshot, as_json, cancel)
+    if command == "install":
+        return commands.run_install(request, "yes" in options, as_json, cancel)
+    return commands.run_verify(request, as_json, cancel)
+
+
+def _run_wizard(options: dict[str, Any], cancel: CancelToken) -> int:
+    request, snapshot = request_from(options), options.get("snapshot")
+
+    def as_text(why: str | None = None) -> int:
+        from installer_gui.cli.prompts import can_ask
+        from installer_gui.cli.wizard import run_text_wizard
+
+        if why:
+            tell(wrapped(why, stream=sys.stderr), "")
+        if not can_ask():
+            tell(build_parser().format_help())
+            return UsageError.exit_code
+        try:
+            return run_text_wizard(request, snapshot, cancel)
+        except WizardError as problem:
+            return _report(problem, as_json=False)
+
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if "text" in options or not (sys.platform != "linux" or any(map(os.environ.get, displays))):
+        return as_text()
+
+    from installer_gui.qt.launch import launch_window
+
+    return launch_window(request, snapshot, cancel, as_text)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

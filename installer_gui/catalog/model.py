@@ -1,0 +1,43 @@
+"""What an index offers. Planning sees an index only through `Catalog`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Protocol
+
+from msgspec import Struct
+from packaging.requirements import Requirement
+from packaging.tags import Tag
+from packaging.version import Version
+
+
+class File(Struct, frozen=True):
+    """A wheel, or with no tags a source archive."""
+
+    project: str
+    version: Version
+    filename: str
+    url: str
+    tags: frozenset[Tag] = frozenset()
+    requires_python: str | None = None
+    size: int | None = None
+    has_metadata_file: bool = False
+
+
+class Catalog(Protocol):
+    """An answer never changes within a run. Questions come in batches, to go out side by side."""
+
+    @property
+    def name(self) -> str:
+        """For people: "AMD's stable releases"."""
+
+    @property
+    def location(self) -> str:
+        """The address or folder as given, credentials included."""
+
+    def files(self, projects: Iterable[str]) -> Mapping[str, tuple[File, ...]]:
+        """Each project's files; none for a project that is not there."""
+
+    def sizes(self, files: Iterable[File]) -> Mapping[File, int | None]:
+        """None where the server does not say."""
+
+    def requirements(self, files: Iterable[File]) -> Mapping[File, tuple[Requirement, ...] | None]:
+        """None where they cannot be read without downloading the whole file."""

@@ -1,0 +1,80 @@
+"""Reads index pages, file names and wheel metadata. What makes no sense in them is skipped."""
+
+import contextlib
+import json
+import zipfile
+import zlib
+from email.parser import HeaderParser
+from typing import IO, Any
+from urllib.parse import urljoin
+
+from mousebender import simple
+from msgspec.structs import replace
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
+
+from installer_gui.catalog.model import File
+
+ACCEPT = simple.ACCEPT_SUPPORTED
+MAX_METADATA_BYTES = 4 << 20
+
+
+class UnreadablePage(ValueError):
+    pass
+
+
+def parse_filename(filename: str, url: str) -> File | None:
+    try:
+        if filename.endswith(".whl"):
+            project, version, _, tags = parse_wheel_filename(filename)
+            return File(project, version, filename, url, tags)
+        return File(*parse_sdist_filename(filename), filename, url)
+    except ValueError:
+        return None
+
+
+def parse_page(text: str, content_type: str, url: str, project: str) -> tuple[File, ...]:
+    """`url` must be the page's address after redirects: AMD's links are relative to that."""
+    try:
+        entries: Any
+        if "json" in content_type:
+            entries = json.loads(text)["files"]
+        else:
+            entries = simple.from_project_details_html(text, project)["files"]
+        files = [_file(entry, url) for entry in entries if not entry.get("yanked")]
+    except Exception as error:  # mousebender passes on whatever a malformed page provokes
+        raise UnreadablePage(repr(error)) from error
+    return tuple(file for file in files if file and file.project == project)
+
+
+def _file(entry: dict[str, Any], page_url: str) -> File | None:
+    file = parse_filename(entry["filename"], urljoin(page_url, entry["url"]))
+    size, requires_python = entry.get("size"), entry.get("requires-python")
+    return file and replace(
+        file,
+        requires_python=requires_python if isinstance(requires_python, str) else None,
+        size=size if isinstance(size, int) else None,
+        has_metadata_file=bool(entry.get("core-metadata")),
+    )
+
+
+def parse_requirements(metadata: bytes) -> tuple[Requirement, ...]:
+    requirements = []
+    headers = HeaderParser().parsestr(metadata.decode(errors="replace"))
+    for line in headers.get_all("Requires-Dist", []):
+        with contextlib.suppress(InvalidRequirement):
+            requirements.append(Requirement(line))
+    return tuple(requirements)
+
+
+def wheel_requirements(wheel: IO[bytes]) -> tuple[Requirement, ...] | None:
+    """None for a damaged wheel, which the install will report better than we could here."""
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            for name in archive.namelist():
+                if name.endswith(".dist-info/METADATA") and name.count("/") == 1:
+                    with archive.open(name) as metadata:
+                        return parse_requirements(metadata.read(MAX_METADATA_BYTES))
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError):
+        pass
+    return None

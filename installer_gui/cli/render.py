@@ -1,0 +1,80 @@
+"""Plans and results, as text and as JSON."""
+
+from collections.abc import Iterable, Iterator
+
+from installer_gui.base.text import without_credentials
+from installer_gui.cli.output import wrapped
+from installer_gui.plan.model import Notice
+from installer_gui.verify.model import Verification
+from installer_gui.workflow.installing import Installation
+from installer_gui.workflow.planning import Proposal
+from installer_gui.workflow.summary import activation_commands, outcome_headline, plan_rows
+from installer_gui.workflow.wording import CALLED_CUDA
+
+_MOST_OUTPUT_LINES = 12
+
+
+def notice_lines(notices: Iterable[Notice]) -> Iterator[str]:
+    for notice in notices:
+        yield wrapped(notice.text, "  Warning: ")
+        yield from (f"           {line}" for line in (notice.command, notice.url) if line)
+
+
+def plan_lines(proposal: Proposal) -> Iterator[str]:
+    plan = proposal.plan
+    yield from (wrapped(row.value, f"  {row.label:<12}") for row in plan_rows(proposal))
+    if plan.reasons or plan.warnings:
+        yield ""
+    yield from (wrapped(reason, "  - ") for reason in plan.reasons)
+    yield from notice_lines(plan.warnings)
+
+
+def plan_fields(proposal: Proposal) -> dict[str, object]:
+    plan, python = proposal.plan, proposal.plan.python
+    return {
+        "gfx": plan.gfx,
+        "gpus": [card.id for card in plan.cards if card.id],
+        "python": {
+            "version": python.short_version,
+            "executable": python.executable,
+            "free_threaded": python.free_threaded,
+        },
+        "torch": plan.torch,
+        "rocm": plan.rocm,
+        "index_url": without_credentials(plan.index_url),
+        "requirements": [pin.requirement for pin in plan.pins],
+        "download_bytes": plan.download_bytes,
+        "download_exact": plan.download_exact,
+        "needed_bytes": proposal.needed_bytes,
+        "free_bytes": proposal.free_bytes,
+        "reasons": plan.reasons,
+        "warnings": plan.warnings,
+    }
+
+
+def stage_lines(verification: Verification) -> Iterator[str]:
+    for stage in verification.stages:
+        if stage.status != "skipped":
+            yield wrapped(stage.detail, f"  {stage.status:<8} {stage.name:<12}")
+    if not verification.passed and verification.output:
+        yield "\nPyTorch's last output:"
+        yield from (
+            f"  | {line}" for line in verification.output.splitlines()[-_MOST_OUTPUT_LINES:]
+        )
+
+
+def outcome_lines(proposal: Proposal, installation: Installation) -> Iterator[str]:
+    verification = installation.verification
+    yield outcome_headline(proposal, installation)
+    yield from stage_lines(verification) if verification else ()
+    yield from notice_lines(installation.notices)
+    if verification and not verification.passed:
+        yield from notice_lines(proposal.plan.warnings)
+        yield "\nOnce that is put right, run the same install again; nothing is fetched twice."
+        return
+    yield ""
+    if proposal.plan.cards:
+        yield CALLED_CUDA
+    for shell, command in activation_commands(installation.environment).items():
+        yield f"Activate it in {shell}:\n  {command}"
+    yield f"Python for your editor:\n  {installation.environment.python}"

@@ -1,0 +1,107 @@
+"""The wizard as text prompts: the window's questions, for a computer with no display."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from installer_gui.base.errors import NetworkFailure, Refusal
+from installer_gui.base.events import CancelToken, Task
+from installer_gui.cli import render
+from installer_gui.cli.commands import review_and_install
+from installer_gui.cli.output import show, show_error, tell, wrapped
+from installer_gui.cli.prompts import ask, confirm
+from installer_gui.machine.model import Machine
+from installer_gui.machine.targets import parse_target
+from installer_gui.plan.choose import ZENTORCH_AND_AOCL
+from installer_gui.plan.request import Request
+from installer_gui.workflow.choices import (
+    CardOption,
+    answer_card,
+    card_options,
+    inspect_folder,
+    preselected,
+    suggested_folder,
+)
+from installer_gui.workflow.computer import Computer, examine
+from installer_gui.workflow.planning import Proposal, propose
+from installer_gui.workflow.remedies import remedy_for
+from installer_gui.workflow.wording import CARD_QUESTION, FOLDER_QUESTION, system_line
+
+
+def run_text_wizard(request: Request, snapshot: Path | None, cancel: CancelToken) -> int:
+    computer = examine(snapshot, cancel)
+    tell(f"Torch Wizard on {system_line(computer.machine)}. Enter takes the default; Ctrl+C quits.")
+    request = _ask_card(computer.machine, request)
+    if not computer.recorded:
+        request = _ask_folder(request)
+    proposal = _propose(computer, request, cancel)
+    if computer.recorded:
+        show(["This is what would be installed on that computer", *render.plan_lines(proposal)])
+        return 0
+    return review_and_install(proposal, yes=False, as_json=False, cancel=cancel)
+
+
+def _ask_card(machine: Machine, request: Request) -> Request:
+    options = card_options(machine)
+    numbered = {str(n): o for n, o in enumerate((o for o in options if o.enabled), start=1)}
+    numbers = {option.key: number for number, option in numbered.items()}
+    tell("", CARD_QUESTION)
+    for option in options:
+        label = f"{numbers[option.key]})" if option.enabled else "-"
+        tell(f"  {label:<3}{option.title}")
+        tell(*(wrapped(line, "     ") for line in (option.facts, option.status) if line))
+    default = ",".join(numbers[key] for key in preselected(machine, request) if key in numbers)
+    chosen = _ask_numbers(numbered, default)
+    target, zentorch = None, False
+    if chosen[0].needs_target and not request.gfx:
+        while not (target := parse_target(ask("Its gfx target, such as gfx1201:"))):
+            tell("That is not a gfx target. AMD's page for your card names it.")
+    if chosen[0].is_processor and (machine.gains_from_zentorch or request.zentorch):
+        tell(wrapped(ZENTORCH_AND_AOCL))
+        zentorch = confirm("Add zentorch?")
+    return answer_card(request, chosen, target, zentorch)
+
+
+def _ask_numbers(numbered: dict[str, CardOption], default: str) -> list[CardOption]:
+    several = (
+        ", or several with commas" if sum(o.gpu is not None for o in numbered.values()) > 1 else ""
+    )
+    while True:
+        answer = ask(f"Number{several}{f' [{default}]' if default else ''}:") or default
+        numbers = dict.fromkeys(re.split(r"[,\s]+", answer.strip(", ")))
+        chosen = [numbered[number] for number in numbers if number in numbered]
+        alone = any(option.is_processor or option.needs_target for option in chosen)
+        if len(chosen) == len(numbers) and not (alone and len(chosen) > 1):
+            return chosen
+        tell(f"Please type one of these numbers: {', '.join(numbered)}.")
+
+
+def _ask_folder(request: Request) -> Request:
+    default = suggested_folder(request)
+    tell("", FOLDER_QUESTION)
+    while True:
+        report = inspect_folder(ask(f"Folder [{default}]:") or str(default))
+        if report.problem is None:
+            return replace(request, folder=report.folder)
+        show_error(report.problem)
+
+
+def _propose(computer: Computer, request: Request, cancel: CancelToken) -> Proposal:
+    while True:
+        tell("", "Looking for the newest build that fits...", "")
+        try:
+            return propose(computer, request, Task(cancel))
+        except (NetworkFailure, Refusal) as error:
+            remedy = remedy_for(error, request)
+            # The prompts have no advanced page; those settings are flags, which the hint names.
+            if remedy.question == "advanced":
+                raise
+            tell(wrapped(error.message), wrapped(remedy.hint))
+            if not confirm(f"{remedy.label}?", default=remedy.request == request):
+                raise Refusal("no-consent", "Nothing was installed.", hint=error.hint) from error
+            request = remedy.request
+            if remedy.question == "card":
+                request = _ask_card(computer.machine, request)
+            elif remedy.question == "folder":
+                request = _ask_folder(request)

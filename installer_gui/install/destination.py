@@ -1,0 +1,140 @@
+"""Whether a folder may take an environment, and whether there is room."""
+
+import itertools
+import os
+import re
+import sys
+from pathlib import Path
+
+import psutil
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.paths import cache_folder
+from installer_gui.base.text import listed, size
+from installer_gui.install.environment import Environment
+from installer_gui.install.receipt import RECEIPT_NAME
+from installer_gui.install.transaction import BACKUP_NAME, JOURNAL_NAME, is_unfinished
+from installer_gui.plan.model import Notice
+
+DEFAULT_NAME = "pytorch-env"
+# Known sets unpack to between 2.7 and 3.9 times their download.
+_UNPACKED_PER_BYTE = 4
+# Windows stops at 260 characters, and AMD's deepest file takes the rest.
+_LONGEST_WINDOWS_PATH = 76
+_SYNCED = re.compile(
+    r"onedrive( - .*)?|dropbox|google ?drive|icloud ?drive|nextcloud", re.IGNORECASE
+)
+
+
+def absolute(folder: Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111
+
+
+def default_folder() -> Path:
+    names = (DEFAULT_NAME if n == 1 else f"{DEFAULT_NAME}-{n}" for n in itertools.count(1))
+    return next(folder for name in names if not _is_foreign(folder := Path.home() / name))
+
+
+def is_ours(folder: Path) -> bool:
+    return (folder / RECEIPT_NAME).exists() or (folder / BACKUP_NAME / RECEIPT_NAME).exists()
+
+
+def _is_foreign(folder: Path) -> bool:
+    if not os.path.lexists(folder):
+        return False
+    try:
+        if is_ours(folder) or is_unfinished(folder):
+            return False
+        # A kill while the journal was being written leaves its draft.
+        return any(not path.name.startswith(f".{JOURNAL_NAME}") for path in folder.iterdir())
+    except OSError:
+        return True
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next((p for p in (path, *path.parents) if os.path.lexists(p)), path)
+
+
+def check_folder(folder: Path) -> None:
+    """Raises unless the folder is new, empty or ours, and we may write there."""
+    if _is_foreign(folder):
+        is_venv = os.path.exists(folder / "pyvenv.cfg")  # noqa: PTH110
+        what = "is an environment that we didn't make" if is_venv else "exists and is not empty"
+        raise Refusal(
+            "folder-not-ours",
+            f"{folder} {what}, so we won't touch it.",
+            hint="Choose a new or empty folder, such as .venv inside your project.",
+        )
+    forbidden = r'[<>:"|?*;\x00-\x1f]' if sys.platform == "win32" else r"[:\x00-\x1f]"
+    if found := re.search(forbidden, str(folder).removeprefix(folder.drive)):
+        raise Refusal(
+            "folder-unusable",
+            f"An environment's path can't contain {found[0]!r}.",
+            hint="Choose a folder without that character.",
+        )
+    parent = _nearest_existing(folder)
+    too_long = any(len(os.fsencode(part)) > 255 for part in folder.parts)
+    if too_long or not os.path.isdir(parent) or not os.access(parent, os.W_OK):  # noqa: PTH112
+        raise Refusal(
+            "folder-unusable",
+            f"We can't create {folder}: "
+            + (
+                "a name in it is too long."
+                if too_long
+                else f"{parent} is not a folder that you may write to."
+            ),
+            hint="Choose a folder in your home folder.",
+        )
+
+
+def check_not_in_use(folder: Path) -> None:
+    """Windows cannot replace the files of a running program; Linux can."""
+    if sys.platform != "win32":
+        return
+    python = os.path.normcase(Environment(folder).python.parent)
+    users = {
+        process.info["name"]
+        for process in psutil.process_iter(["name", "exe"])
+        if os.path.normcase(Path(process.info["exe"] or "").parent) == python
+    }
+    if users:
+        raise Refusal(
+            "files-in-use",
+            f"A running program is using this environment: {listed(sorted(users))}.",
+            hint="Close it first, then try again.",
+        )
+
+
+def folder_notices(folder: Path) -> list[Notice]:
+    texts = []
+    if any(_SYNCED.fullmatch(part) for part in folder.parts):
+        texts.append("This folder is synced to the cloud, which would upload gigabytes.")
+    if sys.platform == "win32" and len(str(folder)) > _LONGEST_WINDOWS_PATH:
+        texts.append("This path is so long that some of AMD's files may not open.")
+    if " " in str(folder) or not str(folder).isascii():
+        texts.append("Some of AMD's tools fail on a path with spaces or accents.")
+    return [Notice(f"{text} Another folder is safer.") for text in texts]
+
+
+def free_bytes(folder: Path) -> int:
+    return psutil.disk_usage(str(_nearest_existing(folder))).free
+
+
+def space_needed(download_bytes: int) -> int:
+    return download_bytes * _UNPACKED_PER_BYTE
+
+
+def check_space(folder: Path, needed: int) -> int:
+    """Returns the free bytes. The cache shares its files with an environment on its own drive."""
+    for place, hint in (
+        (folder, "Free some space, or choose a folder on another drive."),
+        (cache_folder(), "Downloads are unpacked there first. Free some space on that drive."),
+    ):
+        if (free := free_bytes(place)) < needed:
+            raise Refusal(
+                "disk-full",
+                f"The drive of {place} needs {size(needed - free)} more: the install takes about "
+                f"{size(needed)}, and {size(free)} is free.",
+                hint=hint,
+            )
+    return free_bytes(folder)

@@ -1,0 +1,56 @@
+"""The record inside an environment of what we put there. It is also what marks it as ours."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from installer_gui.base.files import UserFile, replace_text, to_json
+from installer_gui.base.text import without_credentials
+from installer_gui.plan.model import Card, Interpreter, Plan
+
+RECEIPT_NAME = "torch-wizard.json"
+RECEIPT_FORMAT = 1
+_RECEIPT_FILE = UserFile(
+    "receipt",
+    max_bytes=1 << 20,
+    newest_format=RECEIPT_FORMAT,
+    hint="Restore the file, or install into another folder. Without the file, the environment "
+    "still works and can be tested.",
+)
+
+
+class Receipt(Struct, frozen=True, kw_only=True):
+    format: int = RECEIPT_FORMAT
+    torch: str
+    rocm: str | None
+    python: Interpreter
+    cards: tuple[Card, ...]
+    mask: str | None = None
+    index_url: str
+    package_index: str | None
+    requirements: tuple[str, ...]
+    projects: tuple[str, ...]
+    # The result of the test that followed the install, or None if it was skipped.
+    passed: bool | None = None
+
+
+def receipt_for(plan: Plan) -> Receipt:
+    return Receipt(
+        torch=plan.torch,
+        rocm=plan.rocm,
+        python=plan.python,
+        cards=plan.cards,
+        index_url=without_credentials(plan.index_url),
+        package_index=plan.package_index and without_credentials(plan.package_index),
+        requirements=tuple(pin.requirement for pin in plan.pins),
+        projects=plan.projects,
+    )
+
+
+def read_receipt(folder: Path) -> Receipt | None:
+    path = folder / RECEIPT_NAME
+    return _RECEIPT_FILE.read_json(path, Receipt) if path.exists() else None
+
+
+def write_receipt(folder: Path, receipt: Receipt) -> None:
+    replace_text(folder / RECEIPT_NAME, to_json(receipt))

@@ -1,0 +1,177 @@
+"""Changes an environment whole or not at all, even if we are killed half-way.
+
+A venv cannot be built aside and renamed, because its scripts hold its path. So it is changed in
+place, with a journal and a hard-linked backup inside it until the change is committed.
+"""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import stat
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import filelock
+from msgspec import Struct
+
+from installer_gui.base.errors import Failure, Refusal
+from installer_gui.base.files import UserFile, replace_text, to_json
+from installer_gui.base.paths import lock_folder
+from installer_gui.install.receipt import RECEIPT_NAME
+
+JOURNAL_NAME = ".torch-wizard-journal.json"
+BACKUP_NAME = ".torch-wizard-backup"
+# What uv and wheels put at the top of a venv. Anything else there is the user's, and stays.
+VENV_ENTRIES = frozenset(
+    {"bin", "lib", "lib64", "include", "share", "etc", "man", "Scripts", "Lib", "Include"}
+    | {"Library", "pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", ".lock", RECEIPT_NAME}
+)
+_JOURNAL_FILE = UserFile(
+    "journal", max_bytes=1 << 20, newest_format=1, hint="Install into another folder."
+)
+_LOCKED_FILE_PAUSES = (0.1, 0.2, 0.5, 1.0, 2.0)
+
+
+class Journal(Struct, frozen=True, kw_only=True):
+    format: int = 1
+    # The entries in the backup, and how many folders of the path we made, counted from its end.
+    saved: tuple[str, ...] = ()
+    made_folders: int = 0
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One installer for each folder. The system releases the lock if we die."""
+    key = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:32]
+    lock_folder().mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(lock_folder() / f"{key}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise Refusal(
+            "folder-in-use",
+            f"Another Torch Wizard is working on {folder}.",
+            hint="Wait for it to finish, or choose another folder.",
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / JOURNAL_NAME).exists()
+
+
+@contextlib.contextmanager
+def transaction(folder: Path) -> Iterator[None]:
+    """Commits if the block ends, and undoes if it raises. The caller holds the lock."""
+    made_folders = sum(not path.exists() for path in (folder, *folder.parents))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        saved = _venv_entries(folder)
+        for name in saved:
+            _link_tree(folder / name, folder / BACKUP_NAME / name)
+        journal = Journal(saved=tuple(saved), made_folders=made_folders)
+        replace_text(folder / JOURNAL_NAME, to_json(journal))
+    except BaseException:
+        _remove(folder / BACKUP_NAME)
+        _remove_made_folders(folder, made_folders)
+        raise
+    try:
+        yield
+    except BaseException:
+        recover(folder)
+        raise
+    (folder / JOURNAL_NAME).unlink()
+    with contextlib.suppress(OSError):
+        _remove(folder / BACKUP_NAME)
+
+
+def recover(folder: Path) -> None:
+    """Undo an unfinished change. Safe to interrupt and to repeat. The caller holds the lock."""
+    backup = folder / BACKUP_NAME
+    try:
+        if not is_unfinished(folder):
+            if (folder / RECEIPT_NAME).exists():
+                _remove(backup)
+            return
+        journal = _JOURNAL_FILE.read_json(folder / JOURNAL_NAME, Journal)
+        for name in _venv_entries(folder):
+            if name not in journal.saved:
+                _remove(folder / name)
+        for name in _venv_entries(backup):
+            _remove(folder / name)
+            _patiently((backup / name).rename, folder / name)
+        _remove(backup)
+        (folder / JOURNAL_NAME).unlink()
+    except OSError as error:
+        raise Failure(
+            "undo-failed",
+            f"The unfinished change to {folder} could not be undone: {error}",
+            hint="Close the programs that use this environment, then install again. That first "
+            "puts back what was there.",
+        ) from error
+    _remove_made_folders(folder, journal.made_folders)
+
+
+def clear_venv(folder: Path) -> None:
+    """Inside a transaction: make room for a new venv, leaving the user's own files."""
+    for name in _venv_entries(folder):
+        _remove(folder / name)
+
+
+def _venv_entries(folder: Path) -> list[str]:
+    names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
+    return sorted(VENV_ENTRIES.intersection(names))
+
+
+def _link_or_copy(source: str | Path, target: str | Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _link_tree(source: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    if source.is_symlink():
+        target.symlink_to(source.readlink())
+    elif source.is_dir():
+        shutil.copytree(source, target, symlinks=True, copy_function=_link_or_copy)
+    else:
+        shutil.copy2(source, target)
+
+
+def _remove(path: Path) -> None:
+    def remove_once(path: Path) -> None:
+        try:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            elif os.path.lexists(path):
+                path.unlink()
+        except PermissionError as error:
+            # Windows refuses to delete a read-only file.
+            if os.name == "nt" and error.filename:
+                Path(error.filename).chmod(stat.S_IWRITE)
+            raise
+
+    _patiently(remove_once, path)
+
+
+def _patiently(action: Callable[[Path], object], path: Path) -> None:
+    """Virus scanners and indexers hold new files for a moment."""
+    for pause in _LOCKED_FILE_PAUSES:
+        with contextlib.suppress(PermissionError):
+            action(path)
+            return
+        time.sleep(pause)
+    action(path)
+
+
+def _remove_made_folders(folder: Path, count: int) -> None:
+    with contextlib.suppress(OSError):
+        for path in (folder, *folder.parents)[:count]:
+            path.rmdir()

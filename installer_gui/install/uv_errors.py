@@ -1,0 +1,46 @@
+"""What a failed uv command means, read from what it printed."""
+
+import re
+
+from installer_gui.base.errors import Failure
+from installer_gui.base.logs import disk_full
+from installer_gui.base.network_errors import host_of, unreachable
+from installer_gui.base.text import without_credentials
+
+_DISK_FULL = re.compile(r"os error (28|112|122)\)")
+_IN_USE = re.compile(r"\(os error (32|33)\)|failed to remove.*\(os error 5\)", re.IGNORECASE)
+_NETWORK = re.compile(
+    r"error sending request|failed to fetch|request failed|HTTP status|network timeout|certificate"
+    r"|error decoding response body|connection (reset|closed)|returned a 40[13]",
+    re.IGNORECASE,
+)
+_DAMAGED = re.compile(
+    r"hash mismatch|bad crc|invalid zip|zip file|deflate|failed to extract|invalid package format",
+    re.IGNORECASE,
+)
+_CUT_SHORT = re.compile(r"response body|network timeout|connection (reset|closed)", re.IGNORECASE)
+
+
+def uv_failure(action: str, output: str, source: str | None) -> Failure:
+    details = without_credentials(output).strip()
+    if _DISK_FULL.search(details):
+        return disk_full(details)
+    if _IN_USE.search(details):
+        message = "A running program is using this environment."
+        return Failure("files-in-use", message, hint="Close it, then try again.", details=details)
+    if _DAMAGED.search(details) and not _CUT_SHORT.search(details):
+        return Failure(
+            "damaged-download",
+            "A package file is damaged and was not used.",
+            hint="Download it again. If that fails too, the copy at the source is bad.",
+            details=details,
+        )
+    if _NETWORK.search(details):
+        url = re.search(r"https?://[^\s`)'\"]+", details)
+        return unreachable(host_of(url[0] if url else source or "the server"), details)
+    return Failure(
+        "uv-failed",
+        f"We couldn't {action}.",
+        hint="The details say why. If a package is missing, try again later or another version.",
+        details=details,
+    )

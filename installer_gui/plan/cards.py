@@ -1,0 +1,138 @@
+"""Which cards to install for, and why not the others."""
+
+from msgspec import Struct
+
+from installer_gui.base.errors import Refusal, UsageError
+from installer_gui.base.text import listed
+from installer_gui.machine.model import Gpu, Machine
+from installer_gui.machine.targets import parse_target
+from installer_gui.plan.model import Card
+from installer_gui.plan.request import Request
+
+_TWO_UNIT_TARGET = "gfx1036"
+
+
+class CardChoice(Struct, frozen=True):
+    cards: tuple[Card, ...]
+    reasons: tuple[str, ...]
+
+
+def why_not(gpu: Gpu) -> str | None:
+    """The reason that we do not install for this GPU, or None if we do."""
+    if gpu.vendor != "amd":
+        maker, build = ("NVIDIA", "CUDA") if gpu.vendor == "nvidia" else ("Intel", "XPU")
+        return f"We install AMD's PyTorch only. {maker} graphics need PyTorch's {build} build."
+    if gpu.too_old:
+        return "AMD publishes no PyTorch build for this older chip."
+    if gpu.state == "disabled":
+        return "It is disabled in Device Manager or in the firmware. Enable it to use it."
+    if gpu.state == "reserved":
+        return "It is reserved for a virtual machine, so this system can't use it."
+    return None if gpu.gfx else "We don't recognise this card yet."
+
+
+def card_of(gpu: Gpu, gfx: str | None = None) -> Card:
+    return Card(gfx or gpu.gfx or "", gpu.name, gpu.id, gpu.pci_domain, gpu.pci_bus)
+
+
+def cpu_hint(machine: Machine) -> str:
+    faster = ", or --zentorch for AMD's speed-ups on top" if machine.gains_from_zentorch else ""
+    return f"To run on the processor instead (slower), add --cpu{faster}."
+
+
+def choose_cards(machine: Machine, request: Request) -> CardChoice:
+    if request.on_cpu:
+        unused = machine.recommended
+        note = (
+            f"This build runs on the processor only. It won't use your {unused.name}."
+            if unused
+            else ""
+        )
+        return CardChoice((), (note,) if note else ())
+    targets = list(dict.fromkeys(_target(name) for name in request.gfx))
+    cards = []
+    for gpu in dict.fromkeys(find_gpu(machine, wanted) for wanted in request.gpus):
+        if gpu.vendor == "amd" and gpu.in_service and not gpu.gfx and targets:
+            cards.append(card_of(gpu, targets.pop(0)))
+        elif reason := why_not(gpu):
+            raise _no_gpu(machine, f"We can't install for the {gpu.name}. {reason}")
+        else:
+            cards.append(card_of(gpu))
+    for target in targets:
+        if all(card.gfx != target for card in cards):
+            cards.append(_card_for_target(machine, target, cards))
+    if not cards:
+        if machine.recommended is None:
+            raise _no_gpu(machine, _why_none(machine))
+        cards.append(card_of(machine.recommended))
+    return CardChoice(tuple(cards), tuple(explain_cards(machine, cards)))
+
+
+def find_gpu(machine: Machine, wanted: str) -> Gpu:
+    for gpu in machine.gpus:
+        if wanted.strip().lower() in (gpu.id, gpu.id.removeprefix("0000:")):
+            return gpu
+    known = listed(f"{gpu.id} ({gpu.name})" for gpu in machine.gpus)
+    raise Refusal(
+        "no-such-gpu",
+        f'This computer has no GPU with the id "{wanted}".',
+        hint=f"Its GPUs are {known}." if known else f"It has none. {cpu_hint(machine)}",
+    )
+
+
+def _target(name: str) -> str:
+    if target := parse_target(name):
+        return target
+    raise UsageError(
+        f'"{name}" is not a gfx target.',
+        hint="A target looks like gfx1201 or gfx90a. `torch-wizard detect` shows yours.",
+    )
+
+
+def _card_for_target(machine: Machine, target: str, taken: list[Card]) -> Card:
+    free = [g for g in machine.amd_gpus if g.in_service and all(g.id != c.id for c in taken)]
+    matching = [gpu for gpu in free if gpu.gfx == target] or [gpu for gpu in free if not gpu.gfx]
+    best = max(matching, key=lambda gpu: gpu.memory_bytes or 0, default=None)
+    return card_of(best, target) if best else Card(target)
+
+
+def _why_none(machine: Machine) -> str:
+    found = " ".join(f"{gpu.name}: {why_not(gpu)}" for gpu in machine.gpus)
+    if machine.system.wsl and not machine.amd_gpus:
+        return "Under WSL we can't see which graphics card you have."
+    if machine.system.container and not machine.gpus:
+        return "This container shows no AMD GPU. It needs --device /dev/kfd --device /dev/dri."
+    return f"This computer has no AMD GPU that PyTorch can use. {found}".strip()
+
+
+def _no_gpu(machine: Machine, message: str) -> Refusal:
+    unnamed = machine.system.wsl or any(not gpu.gfx for gpu in machine.amd_gpus)
+    by_name = "If you know your card's target, name it, as in --gfx gfx1201. " if unnamed else ""
+    return Refusal("no-gpu", message, hint=by_name + cpu_hint(machine))
+
+
+def explain_cards(machine: Machine, cards: list[Card]) -> list[str]:
+    chosen = [gpu for gpu in machine.gpus if any(gpu.id == card.id for card in cards)]
+    others = [gpu for gpu in machine.gpus if gpu not in chosen and gpu.in_service]
+    first, reasons = cards[0], []
+    if len(cards) > 1:
+        labels = listed(card.label for card in cards)
+        reasons.append(f"PyTorch will use the {labels}. We test the first.")
+    if any(gpu.kind == "discrete" for gpu in chosen):
+        if any(gpu.kind == "integrated" for gpu in others):
+            use = f"PyTorch will use the {first.label}. " if len(cards) == 1 else ""
+            reasons.append(f"{use}Your built-in graphics stay on and keep driving your monitor.")
+    elif chosen:
+        if first.gfx == _TWO_UNIT_TARGET:
+            reasons.append("These built-in graphics have only 2 compute units, so they are slow.")
+        reasons += [
+            f"Your {gpu.name} is probably faster than these built-in graphics. {why_not(gpu)}"
+            for gpu in others
+            if gpu.vendor == "nvidia"
+        ]
+    reasons += [
+        f"We see no {card.gfx} card in this computer, and install for it because you named it."
+        for card in cards
+        if card.id is None
+    ]
+    return reasons

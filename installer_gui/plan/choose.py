@@ -1,0 +1,224 @@
+"""From a machine, a request and what the indexes offer, to a plan.
+
+The newest complete ROCm comes first and the Python follows it, never the other way round.
+"""
+
+import contextlib
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import NetworkFailure, Refusal
+from installer_gui.base.text import listed
+from installer_gui.catalog.model import Catalog
+from installer_gui.machine.model import Machine, System
+from installer_gui.plan.builds import Build, Part, Shelf, all_fit, with_zentorch
+from installer_gui.plan.cards import choose_cards, cpu_hint
+from installer_gui.plan.compatibility import glibc_minor
+from installer_gui.plan.contents import Contents, Incomplete, Tally
+from installer_gui.plan.model import Interpreter, Plan, Sources, in_torch_family
+from installer_gui.plan.no_build import Findings, is_wanted, no_build
+from installer_gui.plan.pythons import PythonChoice
+from installer_gui.plan.readiness import readiness
+from installer_gui.plan.request import Request, check_request
+
+# AMD's wheels are tagged plain `linux`, so no installer checks this for us.
+_OLDEST_GLIBC_MINOR = 28
+ZENTORCH_AND_AOCL = (
+    "zentorch is AMD's plug-in that speeds up inference in ordinary PyTorch; an AOCL build is a "
+    "PyTorch compiled from source against AMD's maths libraries, which we don't install."
+)
+
+
+class _Found(Struct, frozen=True):
+    catalog: Catalog
+    build: Build
+    python: Interpreter
+    contents: Contents
+
+
+def make_plan(
+    machine: Machine, request: Request, sources: Sources, current: Interpreter | None = None
+) -> Plan:
+    """`current` is the Python of the environment being changed, if there is one."""
+    check_request(request)
+    _check_system(machine, request)
+    choice = choose_cards(machine, request)
+    pythons = PythonChoice(machine, request.python, sources.downloadable_pythons, current)
+    targets = list(dict.fromkeys(card.gfx for card in choice.cards))
+    search = _Search(machine.system, request, targets, sources, pythons)
+    found = search.run()
+    if found is None:
+        search.look_for_alternatives()
+        raise no_build(machine, request, choice.cards, pythons.wish_label, search.findings)
+    rocm = str(found.build.rocm) if found.build.rocm else None
+    return Plan(
+        cards=choice.cards,
+        python=found.python,
+        torch=str(found.build.torch),
+        rocm=rocm,
+        index_name=found.catalog.name,
+        index_url=found.catalog.location,
+        package_index=request.package_index,
+        pins=found.contents.pins,
+        projects=found.contents.projects,
+        download_bytes=found.contents.download_bytes,
+        download_exact=found.contents.exact,
+        reasons=(
+            *choice.reasons,
+            *search.explain(found),
+            *pythons.explain(found.python),
+            *_explain_contents(found),
+            *_explain_processor(machine, request, found),
+        ),
+        warnings=tuple(readiness(machine, choice.cards, rocm)),
+    )
+
+
+def _check_system(machine: Machine, request: Request) -> None:
+    system = machine.system
+    if system.family not in ("windows", "linux"):
+        message = f"Torch Wizard installs on Windows and Linux, not on {system.name}."
+        raise Refusal("no-build", message, hint="Follow PyTorch's own instructions for it.")
+    if system.family == "linux" and glibc_minor(system) < _OLDEST_GLIBC_MINOR:
+        has = f"has glibc {system.glibc}" if system.glibc else "has another C library"
+        message = f"PyTorch needs glibc 2.{_OLDEST_GLIBC_MINOR} or newer; {system.name} {has}."
+        raise Refusal("no-build", message, hint="Use a newer distribution, or a container of one.")
+    if not request.on_cpu and system.architecture != "x86_64":
+        message = f"AMD builds PyTorch for x86-64 only; this computer is {system.architecture}."
+        raise Refusal("no-build", message, hint=cpu_hint(machine))
+
+
+class _Search:
+    def __init__(
+        self,
+        system: System,
+        request: Request,
+        targets: Sequence[str],
+        sources: Sources,
+        pythons: PythonChoice,
+    ) -> None:
+        self._system, self._request, self._targets = system, request, targets
+        self._sources, self._pythons = sources, pythons
+        self.findings = Findings()
+
+    def run(self) -> _Found | None:
+        """A network failure passes through: it must never send us on to an older index."""
+        for catalog in self._sources.torch_indexes():
+            self.findings.searched.append(catalog.name)
+            shelf = Shelf(catalog, self._system, self._targets)
+            builds = self._builds(shelf)
+            self.findings.offered += [build for build in builds if build.pythons(self._system)]
+            wanted = [build for build in builds if is_wanted(build, self._request)]
+            # Better PyTorch without a half-uploaded torchvision than no PyTorch at all.
+            for with_companions in (True, False):
+                for build in wanted:
+                    if found := self._try(shelf, build, with_companions):
+                        return found
+        return None
+
+    def _builds(self, shelf: Shelf) -> list[Build]:
+        if self._targets:
+            return shelf.rocm_builds()
+        builds = shelf.cpu_builds()
+        if not self._request.zentorch or not builds:
+            return builds
+        files = self._sources.package_index().files(["zentorch"])["zentorch"]
+        return list(with_zentorch(builds, files, shelf.system))
+
+    def _try(self, shelf: Shelf, build: Build, with_companions: bool) -> _Found | None:
+        why = _gap(build.all_parts) or "its parts exist for no one Python"
+        if supported := build.pythons(self._system):
+            groups = list(shelf.companions(build).values())
+            if self._pythons.wish:
+                why = f"it has no version for Python {self._pythons.wish_label}"
+            if not self._pythons.wish or self._pythons.wish_label in [p.label for p in supported]:
+                labels = listed((python.label for python in supported), "or")
+                why = f"it needs Python {labels}, which is neither installed nor on uv's list"
+            for python in self._pythons.candidates():
+                if not all_fit(build.all_parts, self._system, python):
+                    continue
+                kept = [g for g in groups if with_companions or all_fit(g, self._system, python)]
+                parts = [*build.all_parts, *(part for group in kept for part in group)]
+                tally = Tally(shelf.catalog, self._sources.package_index, self._system, python)
+                try:
+                    return _Found(shelf.catalog, build, python, tally.count(parts))
+                except Incomplete as gap:
+                    why = str(gap)
+        if with_companions:
+            self.findings.passed_over.append((build, why))
+        return None
+
+    def look_for_alternatives(self) -> None:
+        if self.findings.offered:
+            return
+        family = "linux" if self._system.family == "windows" else "windows"
+        other = replace(self._system, family=family, glibc="2.99")
+        # These only improve a hint, so they may fail.
+        with contextlib.suppress(NetworkFailure):
+            self.findings.on_other_system = self._any_build(self._sources.torch_indexes(), other)
+            if self._targets:
+                nightly = self._sources.nightly_indexes()
+                self.findings.has_nightly = self._any_build(nightly, self._system)
+
+    def _any_build(self, catalogs: Sequence[Catalog], system: System) -> bool:
+        shelves = (Shelf(catalog, system, self._targets) for catalog in catalogs)
+        return any(build.pythons(system) for shelf in shelves for build in self._builds(shelf))
+
+    def explain(self, found: _Found) -> list[str]:
+        reasons = []
+        if earlier := self.findings.searched[:-1]:
+            reasons.append(
+                f"There is nothing suitable in {listed(earlier, 'or')}, so this comes from "
+                f"{found.catalog.name}."
+            )
+        for build, why in self.findings.passed_over[:1]:
+            if build.torch != found.build.torch:
+                reasons.append(f"{build.label} is newer, but {why}.")
+        if found.build.is_prerelease:
+            reasons.append("This is a nightly build: untested, and deleted after a few months.")
+        return reasons
+
+
+def _gap(parts: Sequence[Part]) -> str | None:
+    return next((f"{p.project} {p.version} is missing" for p in parts if not p.files), None)
+
+
+def _explain_contents(found: _Found) -> list[str]:
+    contents, reasons = found.contents, []
+    if absent := [name for name in ("torchvision", "torchaudio") if name not in contents.projects]:
+        reasons.append(
+            f"There is no {listed(absent, 'or')} for this build in {found.catalog.name}."
+        )
+    borrowed = [
+        pin.project
+        for pin in contents.pins
+        if pin.origin == "package-index" and not in_torch_family(pin.project)
+    ]
+    if borrowed:
+        reasons.append(
+            f"We take {listed(borrowed)} from the package index, as PyTorch's source has none."
+        )
+    if any(project.startswith("nvidia-") for project in contents.projects):
+        reasons.append("This PyTorch is large because it carries NVIDIA's libraries, unused here.")
+    if not contents.exact:
+        reasons.append("The server does not tell every size, so the download may be larger.")
+    return reasons
+
+
+def _explain_processor(machine: Machine, request: Request, found: _Found) -> list[str]:
+    if zentorch := found.build.zentorch:
+        reasons = [
+            f"zentorch {zentorch.version} is built for {found.build.label}, so PyTorch and Python "
+            "were chosen around it.",
+            ZENTORCH_AND_AOCL,
+        ]
+        if not machine.cpu.avx512:
+            reasons.append("This processor has no AVX-512, so it will gain nothing from zentorch.")
+        elif not machine.cpu.zen:
+            reasons.append("zentorch is tuned for AMD's Zen processors, and this is not one.")
+        return reasons
+    if request.on_cpu and machine.gains_from_zentorch:
+        return ["This Zen processor has AVX-512, so zentorch (--zentorch) can speed up inference."]
+    return []

@@ -1,0 +1,143 @@
+"""Follows a set's dependencies, to learn its size and whether all of it is there.
+
+This estimates and never resolves: the pins it returns go to uv, which has the last word.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from installer_gui.catalog.model import Catalog, File
+from installer_gui.machine.model import System
+from installer_gui.plan.builds import Part
+from installer_gui.plan.compatibility import best_file, marker_environment
+from installer_gui.plan.model import Interpreter, Pin, in_torch_family
+
+# torch does not require NumPy, but warns at every import without it.
+_ALWAYS_WANTED = Requirement("numpy")
+
+
+class Contents(Struct, frozen=True):
+    pins: tuple[Pin, ...]
+    projects: tuple[str, ...]
+    download_bytes: int
+    exact: bool
+
+
+class Incomplete(Exception):
+    """Its text says what is missing, to follow a colon."""
+
+
+class _Entry(Struct, frozen=True):
+    file: File
+    catalog: Catalog
+    extras: frozenset[str] = frozenset()
+
+
+class Tally:
+    def __init__(
+        self, source: Catalog, packages: Callable[[], Catalog], system: System, python: Interpreter
+    ) -> None:
+        self._source, self._packages = source, packages
+        self._system, self._python = system, python
+        self._entries: dict[str, _Entry] = {}
+        self._pins: list[Pin] = []
+        self._exact = True
+
+    def count(self, parts: Sequence[Part]) -> Contents:
+        """Raises `Incomplete` if the set could not be installed."""
+        for part in parts:
+            file = best_file(part.files, self._system, self._python)
+            if file is None:
+                raise Incomplete(f"{part.project} {part.version} is missing")
+            catalog = self._packages() if part.project == "zentorch" else self._source
+            self._entries[part.project] = _Entry(file, catalog, frozenset(part.extras))
+            self._pin(part.project, part.extras)
+        self._follow([self._entries[part.project] for part in parts if part.has_dependencies])
+        if _ALWAYS_WANTED.name not in self._entries:
+            self._follow(self._add(_ALWAYS_WANTED, self._source))
+            self._pin(_ALWAYS_WANTED.name)
+        sizes = [
+            size
+            for catalog, entries in _by_catalog(list(self._entries.values()))
+            for size in catalog.sizes(entry.file for entry in entries).values()
+        ]
+        exact = self._exact and None not in sizes
+        return Contents(tuple(self._pins), tuple(self._entries), sum(filter(None, sizes)), exact)
+
+    def _pin(self, project: str, extras: tuple[str, ...] = ()) -> None:
+        entry = self._entries[project]
+        if all(pin.project != project for pin in self._pins):
+            own = entry.catalog is self._source and project != "zentorch"
+            version = str(entry.file.version)
+            self._pins.append(
+                Pin(project, version, extras, "torch-index" if own else "package-index")
+            )
+
+    def _follow(self, level: list[_Entry]) -> None:
+        while level:
+            following: list[_Entry] = []
+            for catalog, entries in _by_catalog(level):
+                declared = catalog.requirements(entry.file for entry in entries)
+                needs = [n for entry in entries for n in self._needs(entry, declared[entry.file])]
+                names = (canonicalize_name(need.name) for need in needs)
+                catalog.files(name for name in names if name not in self._entries)
+                for need in needs:
+                    following += self._add(need, catalog)
+            level = following
+
+    def _needs(self, entry: _Entry, declared: Sequence[Requirement] | None) -> list[Requirement]:
+        if declared is None:
+            self._exact = self._exact and not entry.file.tags
+            return []
+        facts = marker_environment(self._system, self._python)
+
+        def wanted_by(extra: str) -> list[Requirement]:
+            return [
+                n for n in declared if not n.marker or n.marker.evaluate(facts | {"extra": extra})
+            ]
+
+        always = wanted_by("")
+        needs = list(always)
+        for extra in sorted(entry.extras):
+            added = [need for need in wanted_by(extra) if need not in always]
+            # An unknown extra would install with no error, and with no kernels.
+            if not added and extra.startswith("device-"):
+                raise Incomplete(f"{entry.file.project} was built without {extra}")
+            needs += added
+        return needs
+
+    def _add(self, need: Requirement, catalog: Catalog) -> list[_Entry]:
+        """The entries whose own dependencies are still to be followed."""
+        project = canonicalize_name(need.name)
+        if known := self._entries.get(project):
+            fits = need.specifier.contains(known.file.version, prereleases=True)
+            if not fits and in_torch_family(project):
+                raise Incomplete(f"it needs {project}{need.specifier}, which does not fit the rest")
+            if need.extras <= known.extras or in_torch_family(project):
+                return []
+            entry = _Entry(known.file, known.catalog, known.extras | need.extras)
+        elif file := self._newest(need, catalog):
+            entry = _Entry(file, catalog, frozenset(need.extras))
+        elif not in_torch_family(project) and (file := self._newest(need, self._packages())):
+            entry = self._entries[project] = _Entry(file, self._packages(), frozenset(need.extras))
+            self._pin(project, tuple(sorted(need.extras)))
+        else:
+            raise Incomplete(f"{project}{need.specifier} is missing")
+        self._entries[project] = entry
+        return [] if project.startswith(("amd-torch", "rocm-sdk")) else [entry]
+
+    def _newest(self, need: Requirement, catalog: Catalog) -> File | None:
+        project = canonicalize_name(need.name)
+        files = catalog.files([project])[project]
+        allowed = set(need.specifier.filter({file.version for file in files}))
+        files = tuple(file for file in files if file.version in allowed)
+        wheel = best_file((file for file in files if file.tags), self._system, self._python)
+        return wheel or best_file(files, self._system, self._python)
+
+
+def _by_catalog(entries: list[_Entry]) -> Iterator[tuple[Catalog, list[_Entry]]]:
+    for catalog in dict.fromkeys(entry.catalog for entry in entries):
+        yield catalog, [entry for entry in entries if entry.catalog is catalog]

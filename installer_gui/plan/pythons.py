@@ -1,0 +1,132 @@
+"""Which Python to use: an installed one where it will do, otherwise one that uv downloads."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.text import listed
+from installer_gui.machine.model import Machine, Python
+from installer_gui.plan.model import Interpreter
+from installer_gui.plan.request import PYTHON_VERSION
+
+
+def unfit(python: Python) -> str | None:
+    """Why no PyTorch could ever be installed for it, or None."""
+    if python.implementation != "cpython":
+        return f"is {python.implementation}, and PyTorch needs the standard CPython"
+    if python.bits != 64:
+        return "is 32-bit, and PyTorch needs a 64-bit Python"
+    return None
+
+
+def interpreter_of(python: Python) -> Interpreter:
+    return Interpreter(python.version.rstrip("+"), python.free_threaded, python.executable)
+
+
+class PythonChoice:
+    """`current` is the Python of the environment being changed, which is kept if it will do."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        wish: str | None,
+        downloadable: Callable[[], Sequence[Interpreter]],
+        current: Interpreter | None,
+    ) -> None:
+        self._machine, self._downloadable, self._current = machine, downloadable, current
+        self.wish = wish
+        self._version = PYTHON_VERSION.fullmatch(wish) if wish else None
+        self._given = self._find(wish) if wish and not self._version else None
+
+    @property
+    def wish_label(self) -> str:
+        if self._given:
+            return self._given.label
+        return "{}.{}{}{}".format(*self._version.groups("")).lower() if self._version else ""
+
+    def candidates(self) -> Iterator[Interpreter]:
+        """Best first. uv is asked only if no installed one is taken."""
+        if self._given:
+            yield self._given
+            return
+        # Windows redirects a Store Python's files, and its path is too long for ROCm's.
+        installed = [p for p in self._machine.pythons if not unfit(p) and p.source != "store"]
+        ranked = [interpreter_of(p) for p in sorted(installed, key=_merit, reverse=True)]
+        yield from filter(self._is_wished, [self._current, *ranked] if self._current else ranked)
+        for python in sorted(self._downloadable(), key=lambda python: python.release, reverse=True):
+            # Many packages have no free-threaded wheels, so that build comes only on request.
+            if self._is_wished(python) and (self.wish or not python.free_threaded):
+                yield python
+
+    def _is_wished(self, python: Interpreter) -> bool:
+        if not self._version:
+            return True
+        major, minor, patch, threads = self._version.groups()
+        same_release = python.release == (int(major), int(minor))
+        same_patch = not patch or python.version == f"{major}.{minor}{patch}"
+        return same_release and same_patch and python.free_threaded == bool(threads)
+
+    def _find(self, path: str) -> Interpreter:
+        fold = str.lower if self._machine.system.family == "windows" else str
+        for python in self._machine.pythons:
+            if fold(python.executable) == fold(path):
+                if reason := unfit(python):
+                    hint = "Leave the Python open, and we find or download one that fits."
+                    raise Refusal("python-unusable", f"The Python {path} {reason}.", hint=hint)
+                return interpreter_of(python)
+        raise Refusal(
+            "python-unusable",
+            f'"{path}" is neither a Python version nor a Python on this computer.',
+            hint="Give a version as X.Y, or a path that `torch-wizard detect` lists.",
+        )
+
+    def explain(self, chosen: Interpreter) -> list[str]:
+        if self._current and chosen.label != self._current.label:
+            return [
+                f"This environment moves from Python {self._current.label} to {chosen.label}. "
+                "Your other packages are installed again at their present versions."
+            ]
+        if chosen.executable:
+            return self._explain_installed(chosen)
+        add = (
+            f"We'll download Python {chosen.label} (about 30 MB) for this environment only. "
+            "Your system's Python stays as it is."
+        )
+        if self.wish:
+            return [f"Python {self.wish_label} is not installed. {add}"]
+        return [f"{self._why_none_installed()} {add}"]
+
+    def _explain_installed(self, chosen: Interpreter) -> list[str]:
+        newer = {
+            interpreter_of(python).label
+            for python in self._machine.pythons
+            if python.release > chosen.release and not unfit(python) and python.source == "system"
+        }
+        if self.wish or self._current or not newer:
+            return []
+        return [
+            f"Python {chosen.label} suits this PyTorch better than your {listed(sorted(newer))}."
+        ]
+
+    def _why_none_installed(self) -> str:
+        pythons = sorted(self._machine.pythons, key=lambda python: python.release)
+        without_wheels = dict.fromkeys(
+            f"free-threaded Python {interpreter_of(p).label}"
+            if p.free_threaded
+            else f"Python {interpreter_of(p).label}"
+            for p in pythons
+            if not unfit(p) and p.source != "store"
+        )
+        causes = []
+        if without_wheels:
+            causes.append(f"This build has no version for {listed(without_wheels, 'or')}.")
+        for python in pythons:
+            store = "comes from the Microsoft Store, which hides its files from other programs"
+            if reason := unfit(python) or (store if python.source == "store" else None):
+                causes.append(f"Your Python {python.version} {reason}.")
+        return " ".join(causes) or "This computer has no Python that works."
+
+
+def _merit(python: Python) -> tuple[bool, bool, bool, tuple[int, int]]:
+    """conda's own libstdc++ can be too old for ROCm's libraries."""
+    final = python.version.rstrip("+").replace(".", "").isdecimal()
+    return not python.free_threaded, final, python.source != "conda", python.release

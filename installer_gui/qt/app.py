@@ -1,0 +1,49 @@
+"""The Qt application around the window."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from installer_gui.base.errors import Cancelled
+from installer_gui.base.events import CancelToken
+from installer_gui.base.logs import log
+from installer_gui.plan.request import Request
+from installer_gui.qt.flow import Flow
+from installer_gui.qt.window import Window
+
+
+def run_window(
+    request: Request,
+    snapshot: Path | None,
+    cancel: CancelToken,
+    without_display: Callable[[str], None],
+) -> int:
+    complaints: list[str] = []
+
+    def while_starting(kind: QtMsgType, _context: object, message: str) -> None:
+        complaints.append(message.partition("\n")[0].strip())
+        if kind == QtMsgType.QtFatalMsg:
+            without_display(complaints[0])
+
+    qInstallMessageHandler(while_starting)
+    app = QApplication(sys.argv[:1])
+    qInstallMessageHandler(lambda _kind, _context, message: log.info("Qt: %s", message))
+    app.setApplicationName("Torch Wizard")
+    app.setDesktopFileName("torch-wizard")
+    # The one style that follows light and dark on every system.
+    app.setStyle("Fusion")
+
+    window = Window()
+    flow = Flow(window, request, snapshot)
+    window.show()
+    flow.start()
+
+    # Python handles a signal only while Python code runs, which this timer ensures.
+    watch = QTimer(window)
+    watch.timeout.connect(lambda: flow.quit() if cancel.cancelled else None)
+    watch.start(200)
+    app.exec()
+    return Cancelled.exit_code if cancel.cancelled else flow.exit_code

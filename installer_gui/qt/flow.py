@@ -1,0 +1,240 @@
+"""The order of the pages, and which job runs between them."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from installer_gui.base.awake import staying_awake
+from installer_gui.base.errors import Cancelled, WizardError
+from installer_gui.base.events import Task
+from installer_gui.plan.request import Request
+from installer_gui.qt.pages.done import DonePage
+from installer_gui.qt.pages.hardware import HardwarePage
+from installer_gui.qt.pages.page import BusyPage, ProblemPage
+from installer_gui.qt.pages.progress import ProgressPage
+from installer_gui.qt.pages.project import ProjectPage
+from installer_gui.qt.pages.review import ReviewPage
+from installer_gui.qt.window import Action, Window
+from installer_gui.qt.worker import Worker
+from installer_gui.workflow.choices import Question
+from installer_gui.workflow.computer import Computer, examine
+from installer_gui.workflow.installing import Installation, install
+from installer_gui.workflow.planning import Proposal, propose
+from installer_gui.workflow.remedies import remedy_for
+from installer_gui.workflow.wording import CARD_QUESTION
+
+
+class Screen(IntEnum):
+    HARDWARE = 0
+    PROJECT = 1
+    REVIEW = 2
+    INSTALL = 3
+    DONE = 4
+
+
+class Flow(QObject):
+    _computer: Computer
+
+    def __init__(self, window: Window, request: Request, snapshot: Path | None) -> None:
+        super().__init__(window)
+        self._window, self._request, self._snapshot = window, request, snapshot
+        self._worker = Worker(self)
+        self._running: ProgressPage | None = None
+        self._close_when_stopped = False
+        self._leave = Action(self.tr("&Cancel"), window.close)
+        self.exit_code = 0
+        window.may_close = self._may_close
+        window.set_steps(
+            self.tr("Hardware"),
+            self.tr("Project"),
+            self.tr("Review"),
+            self.tr("Install"),
+            self.tr("Done"),
+        )
+        if snapshot:
+            text = self.tr(
+                "A recording of another computer: {0}. Nothing can be installed from here."
+            )
+            window.banner.show_text(text.format(snapshot.name))
+
+    def start(self) -> None:
+        self._window.show_page(
+            BusyPage(CARD_QUESTION, self.tr("Looking at this computer…")), Screen.HARDWARE
+        )
+        self._window.set_actions(
+            Action(self.tr("&Next"), self.start, enabled=False), cancel=self._leave
+        )
+        self._worker.start(
+            lambda task: examine(self._snapshot, task.cancel), self._examined, self._unexamined
+        )
+
+    def quit(self) -> None:
+        """Close without asking, once any change has been undone."""
+        self._close_when_stopped = True
+        if self._running:
+            self._stop()
+        else:
+            self._window.close()
+
+    def _examined(self, computer: Computer) -> None:
+        self._computer, self.exit_code = computer, 0
+        self._ask("card")
+
+    def _unexamined(self, error: WizardError) -> None:
+        self.exit_code = error.exit_code
+        page = ProblemPage(
+            self.tr("We can't look at this computer"), error.message, error.hint, error.details
+        )
+        self._window.show_page(page, Screen.HARDWARE, "failed")
+        self._window.set_actions(Action(self.tr("Check &again"), self.start), cancel=self._leave)
+
+    def _ask(self, question: Question) -> None:
+        self._worker.abandon()
+        page: HardwarePage | ProjectPage
+        forward: Callable[[], None]
+        if question == "card":
+            page = HardwarePage(self._computer.machine, self._request, self.start)
+            screen, forward = Screen.HARDWARE, partial(self._ask, "folder")
+        else:
+            page = ProjectPage(self._computer, self._request, show_advanced=question == "advanced")
+            screen, forward = Screen.PROJECT, self._review
+
+        def keep_answer_then(move: Callable[[], None]) -> None:
+            self._request = page.answer(self._request) or self._request
+            move()
+
+        def update_buttons() -> None:
+            complete = page.answer(self._request) is not None
+            back = Action(self.tr("&Back"), partial(keep_answer_then, partial(self._ask, "card")))
+            self._window.set_actions(
+                Action(self.tr("&Next"), partial(keep_answer_then, forward), enabled=complete),
+                back if screen is Screen.PROJECT else None,
+                self._leave,
+            )
+
+        page.changed.connect(update_buttons)
+        self._window.show_page(page, screen)
+        update_buttons()
+
+    def _review(self) -> None:
+        page = BusyPage(
+            self.tr("Finding the right build"),
+            self.tr("Asking what is on offer for your computer…"),
+        )
+        self._window.show_page(page, Screen.REVIEW)
+        self._set_review_actions(Action(self.tr("&Install"), self._review, enabled=False))
+        self._worker.start(
+            partial(propose, self._computer, self._request),
+            self._show_proposal,
+            partial(self._show_problem, self.tr("We can't install this yet"), Screen.REVIEW),
+        )
+
+    def _set_review_actions(self, primary: Action) -> None:
+        back = Action(self.tr("&Back"), partial(self._ask, "folder"))
+        self._window.set_actions(primary, back, self._leave)
+
+    def _show_proposal(self, proposal: Proposal) -> None:
+        self.exit_code = 0
+        self._window.show_page(ReviewPage(proposal, self._ask), Screen.REVIEW)
+        start = partial(self._install, proposal)
+        self._set_review_actions(
+            Action(self.tr("&Install"), start, enabled=not proposal.computer.recorded, commits=True)
+        )
+
+    def _show_problem(self, heading: str, screen: Screen, error: WizardError) -> None:
+        remedy = remedy_for(error, self._request)
+
+        def follow() -> None:
+            self._request = remedy.request
+            if remedy.question:
+                self._ask(remedy.question)
+            else:
+                self._review()
+
+        self.exit_code = error.exit_code
+        self._window.show_page(
+            ProblemPage(heading, error.message, remedy.hint, error.details), screen, "failed"
+        )
+        self._set_review_actions(
+            Action(f"&{remedy.label}", follow, commits=remedy.request != self._request)
+        )
+
+    def _install(self, proposal: Proposal) -> None:
+        def job(task: Task) -> Installation:
+            with staying_awake():
+                return install(proposal, task)
+
+        on_stopping = self.tr("Finished downloads are kept; the unfinished work is undone.")
+        self._running = ProgressPage(self.tr("Installing PyTorch"), on_stopping)
+        self._window.show_page(self._running, Screen.INSTALL)
+        self._keep_going()
+        self._worker.start(
+            job,
+            partial(self._installed, proposal),
+            partial(self._not_installed, proposal),
+            self._running.show_event,
+        )
+
+    def _keep_going(self) -> None:
+        self._close_when_stopped = False
+        if self._running:
+            self._running.question.hide()
+            self._running.setFocus()
+        self._window.set_actions(cancel=Action(self.tr("&Cancel"), self._ask_to_stop))
+
+    def _ask_to_stop(self) -> None:
+        if self._running and self._window.cancel.isEnabled():
+            self._running.question.show()
+            stop = Action(self.tr("&Stop"), self._stop, commits=True)
+            self._window.set_actions(
+                Action(self.tr("&Keep installing"), self._keep_going), cancel=stop
+            )
+            self._window.primary.setFocus()
+
+    def _stop(self) -> None:
+        self._worker.cancel()
+        if self._running:
+            self._running.show_stopping()
+        self._window.set_actions(cancel=Action(self.tr("&Stop"), self._stop, enabled=False))
+
+    def _may_close(self) -> bool:
+        if self._running:
+            self._close_when_stopped = True
+            self._ask_to_stop()
+            return False
+        self._worker.abandon()
+        return True
+
+    def _not_installed(self, proposal: Proposal, error: WizardError) -> None:
+        self._running = None
+        QApplication.alert(self._window)
+        if not isinstance(error, Cancelled):
+            self._show_problem(self.tr("The install didn't finish"), Screen.INSTALL, error)
+            return
+        self._show_proposal(proposal)
+        self.exit_code = error.exit_code
+        if self._close_when_stopped:
+            self._window.close()
+
+    def _installed(self, proposal: Proposal, installation: Installation) -> None:
+        self._running = None
+        QApplication.alert(self._window)
+        failed = bool(installation.verification and not installation.verification.passed)
+        self.exit_code = int(failed)
+        self._window.show_page(
+            DonePage(proposal, installation), Screen.DONE, "failed" if failed else "passed"
+        )
+        close = Action(self.tr("&Close"), self._window.close)
+        if failed:
+            again = partial(self._install, proposal)
+            back = Action(self.tr("&Back"), partial(self._ask, "card"))
+            self._window.set_actions(
+                Action(self.tr("&Try again"), again, commits=True), back, close
+            )
+        else:
+            self._window.set_actions(replace(close, text=self.tr("&Finish")))

@@ -1,0 +1,154 @@
+"""Labels, buttons and layouts, made the same way everywhere."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QFont, QFontDatabase
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from installer_gui.base.text import printable
+
+W = TypeVar("W", bound=QWidget)
+_LONGEST_UNBROKEN = 40
+_ZERO_WIDTH_SPACE = "\u200b"
+
+
+class Label(QLabel):
+    """Always plain text: Qt would otherwise take a folder named <b> for markup."""
+
+    def __init__(self, text: str = "", role: str = "", *, wrap: bool = True) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
+        self.setProperty("role", role)
+        if wrap:
+            self.setMinimumWidth(1)
+            self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+            self.setWordWrap(True)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        """Qt wraps only between words, so a long path gets places where it may break."""
+        words = printable(text).split(" ")
+        broken = (_ZERO_WIDTH_SPACE.join(w) if len(w) > _LONGEST_UNBROKEN else w for w in words)
+        super().setText(" ".join(broken))
+
+    def text(self) -> str:
+        return super().text().replace(_ZERO_WIDTH_SPACE, "")
+
+    def show_text(self, text: str) -> None:
+        self.setText(text)
+        self.setVisible(bool(text))
+
+
+def emphasised(widget: W, scale: float = 1.0) -> W:
+    font = widget.font()
+    font.setWeight(QFont.Weight.DemiBold)
+    if font.pointSizeF() > 0:
+        font.setPointSizeF(font.pointSizeF() * scale)
+    widget.setFont(font)
+    return widget
+
+
+def monospaced(widget: W) -> W:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    if widget.font().pointSizeF() > 0:
+        font.setPointSizeF(widget.font().pointSizeF() * 0.95)
+    widget.setFont(font)
+    return widget
+
+
+def literal(text: str) -> str:
+    """For a button's text, in which & would mark a shortcut."""
+    return printable(text).replace("&", "&&")
+
+
+def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    made.clicked.connect(lambda: action())
+    if role == "link":
+        made.setCursor(Qt.CursorShape.PointingHandCursor)
+    return made
+
+
+def progress_bar(name: str, maximum: int = 0) -> QProgressBar:
+    """With no maximum it only shows that we are busy."""
+    bar = QProgressBar(textVisible=False)
+    bar.setRange(0, maximum)
+    bar.setAccessibleName(name)
+    return bar
+
+
+def restyle(widget: QWidget, name: str, value: str) -> None:
+    widget.setProperty(name, value)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def announce(widget: QWidget, text: str) -> None:
+    if QAccessible.isActive():
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
+
+
+Item = QWidget | QLayout | None
+
+
+def fill(layout: QBoxLayout, *items: Item) -> None:
+    """None stands for the free space."""
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+
+
+def row(*items: Item, spacing: int = 8) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    fill(layout, *items)
+    return layout
+
+
+def column(*items: Item, spacing: int = 10) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    fill(layout, *items)
+    return layout
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def refill(layout: QBoxLayout, *items: Item) -> None:
+    _empty(layout)
+    fill(layout, *items)
+
+
+def _empty(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            _empty(inner)
+            inner.deleteLater()

@@ -1,0 +1,99 @@
+"""Boxes for notices and problems, text to copy, and parts that fold away."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QWidget
+
+from installer_gui.base.text import printable
+from installer_gui.plan.model import Notice
+from installer_gui.qt.widgets.basic import (
+    Item,
+    Label,
+    announce,
+    button,
+    column,
+    emphasised,
+    monospaced,
+    row,
+)
+from installer_gui.qt.widgets.status import StatusIcon, StatusLine
+
+_MOST_LOG_LINES = 5000
+
+
+class Box(QFrame):
+    def __init__(self, kind: str, *items: Item, spacing: int = 8) -> None:
+        super().__init__()
+        self.setProperty("box", kind)
+        self.body = column(*items, spacing=spacing)
+        self.body.setContentsMargins(14, 11, 14, 11)
+        self.setLayout(self.body)
+
+
+class CopyField(QWidget):
+    def __init__(self, name: str, text: str, action: str) -> None:
+        super().__init__()
+        self.field = monospaced(QLineEdit(text, readOnly=True))
+        self.field.setAccessibleName(name)
+        self.field.setCursorPosition(0)
+        self.copy_button = button(action, self._copy)
+        self.setLayout(row(self.field, self.copy_button))
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(self.field.text())
+        self.copy_button.setMinimumWidth(self.copy_button.width())
+        self.copy_button.setText(self.tr("Copied"))
+        announce(self, self.tr("Copied"))
+
+
+class NoticeBox(Box):
+    def __init__(self, notice: Notice) -> None:
+        super().__init__("warning", StatusLine("warning", notice.text))
+        if notice.command:
+            self.body.addWidget(
+                CopyField(self.tr("Command"), notice.command, self.tr("Cop&y command"))
+            )
+        if url := notice.url:
+            text = self.tr("&Open AMD's driver page")
+            self.body.addWidget(button(text, lambda: QDesktopServices.openUrl(QUrl(url))))
+
+
+class Fold(QWidget):
+    def __init__(self, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._title, self._content = title, content
+        self.toggle = button(title, lambda: self.set_open(self.toggle.isChecked()), "link")
+        self.toggle.setCheckable(True)
+        self.toggle.setAccessibleName(title.replace("&", ""))
+        self.setLayout(column(self.toggle, content))
+        self.set_open(False)
+
+    def set_open(self, is_open: bool) -> None:
+        self.toggle.setChecked(is_open)
+        self.toggle.setText(f"{self._title} {'▴' if is_open else '▾'}")
+        self._content.setVisible(is_open)
+
+
+class LogView(QPlainTextEdit):
+    """Follows new lines only while it is scrolled to the end, which Qt sees to."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(printable(text), readOnly=True, tabChangesFocus=True)
+        self.setAccessibleName(self.tr("Details"))
+        self.setMaximumBlockCount(_MOST_LOG_LINES)
+        self.setFixedHeight(monospaced(self).fontMetrics().height() * 11)
+
+
+class ProblemBox(Box):
+    """What happened and what to do, with the raw output folded beneath."""
+
+    def __init__(self, message: str, hint: str, details: str = "") -> None:
+        icon = StatusIcon("failed")
+        words = column(emphasised(Label(message)), Label(hint), spacing=6)
+        layout = row(icon, words, spacing=10)
+        layout.setAlignment(icon, Qt.AlignmentFlag.AlignTop)
+        super().__init__("failed", layout)
+        self.setAccessibleName(f"{message} {hint}")
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        if details:
+            words.addWidget(Fold(self.tr("&Details"), LogView(details)))

@@ -1,0 +1,65 @@
+"""Starts the probe in an environment's own Python, with a time limit for each stage."""
+
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from installer_gui.base.events import Output, Progress, Step, Task
+from installer_gui.base.logs import log
+from installer_gui.base.paths import resource
+from installer_gui.base.process import run
+from installer_gui.base.text import printable
+from installer_gui.snapshot.model import ROCM_VARIABLE_PREFIXES
+from installer_gui.verify.judge import STAGES
+from installer_gui.verify.transcript import Transcript, parse_event
+
+_EXIT_SECONDS = 10
+_OTHER_SUSPECTS = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "LD_PRELOAD")
+# Older runtimes under WSL find no GPU without it.
+_NEEDED = ("HSA_ENABLE_DXG_DETECTION",)
+
+
+def suspect_variables() -> dict[str, str]:
+    """The user's variables that can change which torch, runtime or card is used."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith((*ROCM_VARIABLE_PREFIXES, *_OTHER_SUSPECTS)) and name not in _NEEDED
+    }
+
+
+class Prober:
+    def __init__(self, python: Path, timeout: float, task: Task, step: Step = Step.TEST) -> None:
+        self._python, self._timeout, self._task, self._step = python, timeout, task, step
+
+    def ask(
+        self, mode: str, variables: Mapping[str, str], stages: Sequence[str] = tuple(STAGES)
+    ) -> Transcript:
+        """Of the suspect variables, the probe gets only those given."""
+        suspects = suspect_variables()
+        env = {name: value for name, value in os.environ.items() if name not in suspects}
+        names = [f"{stage}?" if STAGES[stage].optional else stage for stage in stages]
+        script = resource("probes", "torch_probe.py")
+        log.info("probe %s %s with %s", self._python, mode, sorted(variables))
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            outcome = run(
+                [self._python, "-X", "faulthandler", script, mode, *names],
+                timeout=self._timeout,
+                cancel=self._task.cancel,
+                env={"TORCHINDUCTOR_CACHE_DIR": scratch, **env, **variables},
+                cwd=Path(scratch),
+                on_line=self._watch,
+            )
+        log.info("probe ended: %s", outcome)
+        return Transcript(outcome)
+
+    def _watch(self, line: str) -> float | None:
+        event = parse_event(line)
+        if event is None:
+            if line.strip():
+                self._task.emit(Output(printable(line)))
+            return None
+        if event.event == "begin" and event.stage in STAGES and self._step is Step.TEST:
+            self._task.emit(Progress(self._step, STAGES[event.stage].doing.capitalize()))
+        return min(self._timeout, _EXIT_SECONDS) if event.event == "done" else self._timeout

@@ -1,0 +1,143 @@
+"""The wizard's questions and what their answers mean, for the window and the prompts alike."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import Refusal, WizardError
+from installer_gui.base.text import memory_size
+from installer_gui.install import destination
+from installer_gui.machine.model import Gpu, Machine
+from installer_gui.machine.targets import chips
+from installer_gui.plan.cards import card_of, choose_cards, explain_cards, why_not
+from installer_gui.plan.model import Notice
+from installer_gui.plan.pythons import interpreter_of, unfit
+from installer_gui.plan.readiness import readiness
+from installer_gui.plan.request import Request
+from installer_gui.workflow.wording import PROCESSOR_ONLY, gpu_facts, gpu_status
+
+Question = Literal["card", "folder", "advanced"]
+
+_PROCESSOR, _UNSEEN = "cpu", "unseen"
+
+
+class CardOption(Struct, frozen=True, kw_only=True):
+    key: str
+    title: str
+    facts: str
+    status: str = ""
+    enabled: bool = True
+    needs_target: bool = False
+    gpu: Gpu | None = None
+
+    @property
+    def is_processor(self) -> bool:
+        return self.key == _PROCESSOR
+
+
+def card_options(machine: Machine) -> list[CardOption]:
+    """The recommended card first, and the processor last."""
+    options = []
+    for gpu in sorted(machine.gpus, key=lambda gpu: (gpu != machine.recommended, not gpu.usable)):
+        unknown = gpu.vendor == "amd" and gpu.in_service and not gpu.gfx
+        options.append(
+            CardOption(
+                key=gpu.id,
+                title=gpu.name,
+                facts=gpu_facts(gpu),
+                status=gpu_status(gpu, machine),
+                enabled=unknown or why_not(gpu) is None,
+                needs_target=unknown,
+                gpu=gpu,
+            )
+        )
+    if not machine.amd_gpus:
+        why = (
+            "WSL hides which card you have." if machine.system.wsl else "We found no AMD GPU here."
+        )
+        title = "An AMD card that is not listed"
+        options.append(CardOption(key=_UNSEEN, title=title, facts=why, needs_target=True))
+    facts = f"{machine.cpu.name} · {memory_size(machine.memory_bytes)}"
+    return [*options, CardOption(key=_PROCESSOR, title=PROCESSOR_ONLY, facts=facts)]
+
+
+def preselected(machine: Machine, request: Request) -> list[str]:
+    """The keys to start with. The processor is among them only if the user asked for it."""
+    if request.on_cpu:
+        return [_PROCESSOR]
+    try:
+        return list(dict.fromkeys(c.id or _UNSEEN for c in choose_cards(machine, request).cards))
+    except WizardError:
+        return []
+
+
+def answer_card(
+    request: Request, chosen: Sequence[CardOption], target: str | None, zentorch: bool
+) -> Request:
+    if chosen[0].is_processor:
+        return replace(request, gpus=(), gfx=(), rocm=None, cpu=True, zentorch=zentorch)
+    return replace(
+        request,
+        gpus=tuple(option.gpu.id for option in chosen if option.gpu),
+        gfx=((target,) if target else request.gfx) if chosen[0].needs_target else (),
+        cpu=False,
+        zentorch=False,
+        pypi_torch=False,
+    )
+
+
+def consequences(machine: Machine, chosen: Sequence[CardOption]) -> tuple[list[str], list[Notice]]:
+    """What to say of this choice, and what to warn of, before any index is asked."""
+    cards = [card_of(option.gpu) for option in chosen if option.gpu]
+    return (explain_cards(machine, cards) if cards else []), readiness(machine, cards)
+
+
+def known_models() -> list[tuple[str, str]]:
+    """Product names with their targets, for a card that we cannot identify."""
+    return sorted({(name, chip.gfx) for chip in chips().values() for name in chip.products})
+
+
+class FolderReport(Struct, frozen=True):
+    folder: Path
+    problem: Refusal | None = None
+    free_bytes: int = 0
+    exists: bool = False
+    notices: tuple[Notice, ...] = ()
+
+
+def suggested_folder(request: Request) -> Path:
+    return destination.absolute(request.folder or destination.default_folder())
+
+
+def inspect_folder(text: str) -> FolderReport:
+    # Explorer's "Copy as path" adds the quotes.
+    name = text.strip().removeprefix('"').removesuffix('"').replace("\0", "")
+    folder = destination.absolute(Path(name))
+    if not name:
+        hint = "It will be created if it does not exist."
+        return FolderReport(folder, Refusal("folder-unusable", "Name a folder.", hint=hint))
+    try:
+        destination.check_folder(folder)
+    except Refusal as problem:
+        return FolderReport(folder, problem)
+    notices = tuple(destination.folder_notices(folder))
+    return FolderReport(
+        folder, None, destination.free_bytes(folder), destination.is_ours(folder), notices
+    )
+
+
+def folder_within(picked: str) -> Path:
+    """A folder picker can only name folders that exist, so a project gets a .venv inside it."""
+    report = inspect_folder(picked)
+    return report.folder / ".venv" if report.problem else report.folder
+
+
+def python_wishes(machine: Machine) -> list[str]:
+    """The installed Python versions that could take PyTorch, newest first."""
+    fit = sorted(
+        (p for p in machine.pythons if not unfit(p)), key=lambda p: p.release, reverse=True
+    )
+    return list(dict.fromkeys(interpreter_of(python).label for python in fit))

@@ -1,0 +1,57 @@
+"""Turns a stream of events into what a progress display shows."""
+
+import time
+from collections.abc import Callable
+
+from installer_gui.base.events import Event, Output, Progress, Step, StepsPlanned
+from installer_gui.base.text import size
+
+_WEIGHTS = {Step.DOWNLOAD: 12, Step.PYTHON: 2, Step.PIN: 2, Step.TEST: 3}
+_SILENCE_SECONDS = 30
+
+
+class ProgressState:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._since = clock()
+        self.steps: tuple[Step, ...] = ()
+        self.current: Progress | None = None
+        # The share of the weighted steps that is done. It never goes back.
+        self.fraction = 0.0
+
+    def update(self, event: Event) -> None:
+        if isinstance(event, StepsPlanned):
+            self.steps = event.steps
+        if isinstance(event, StepsPlanned | Output) or event.step not in self.steps:
+            return
+        position = self.steps.index(event.step)
+        if self.current and position < self.steps.index(self.current.step):
+            return
+        self.current, self._since = event, self._clock()
+        weights = [_WEIGHTS.get(step, 1) for step in self.steps]
+        share = event.done_bytes / event.total_bytes if event.total_bytes else 0
+        done = sum(weights[:position]) + weights[position] * share
+        self.fraction = max(self.fraction, done / sum(weights))
+
+    def is_done(self, step: Step) -> bool:
+        return bool(self.current and self.steps.index(step) < self.steps.index(self.current.step))
+
+    @property
+    def status(self) -> str:
+        if self.current is None:
+            return "Starting"
+        current, waited = self.current, int(self._clock() - self._since)
+        text = current.text
+        if waited >= _SILENCE_SECONDS:
+            duration = f"{waited // 60} min" if waited >= 60 else f"{waited} s"
+            named = current.step is Step.DOWNLOAD and text
+            text = (
+                f"Still working on {text}"
+                if named
+                else f"{text or current.step.value}: still working"
+            )
+            text += f" ({duration})"
+        if current.total_bytes:
+            amount = f"{size(current.done_bytes)} of {size(current.total_bytes)}"
+            return f"{amount} · {text}" if text else amount
+        return text

@@ -1,0 +1,93 @@
+"""Tests an environment that is already there, whoever made it. It changes nothing."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.files import children
+from installer_gui.base.text import listed
+from installer_gui.install.destination import absolute
+from installer_gui.install.receipt import Receipt, read_receipt
+from installer_gui.install.transaction import is_unfinished
+from installer_gui.machine.model import Machine
+from installer_gui.plan.cards import card_of, choose_cards
+from installer_gui.plan.request import Request, check_request
+from installer_gui.verify.model import Expectation, Verification
+from installer_gui.verify.probe import Prober
+from installer_gui.verify.run import verify
+
+# A venv on either system, then conda on Windows and embedded Pythons such as ComfyUI's.
+_INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+_USUAL_NAMES = (".venv", "venv")
+
+
+class Target(Struct, frozen=True):
+    folder: Path
+    python: Path
+
+
+def _target_at(folder: Path) -> Target | None:
+    found = (folder / name for name in _INTERPRETERS)
+    return next((Target(folder, python) for python in found if os.path.lexists(python)), None)
+
+
+def find_target(given: Path) -> Target:
+    """From an environment, a project folder that holds one, or an interpreter."""
+    path = absolute(given)
+    if os.path.lexists(path) and not path.is_dir():
+        inside = path.parent.name in ("bin", "Scripts")
+        return Target(path.parent.parent if inside else path.parent, path)
+    if target := _target_at(path):
+        return target
+    targets = [target for child in children(path) if (target := _target_at(child))]
+    usual = [target for target in targets if target.folder.name in _USUAL_NAMES]
+    if len(targets) == 1 or len(usual) == 1:
+        return (usual or targets)[0]
+    if targets:
+        names = listed(target.folder.name for target in targets)
+        message, hint = (
+            f"{path} holds several environments: {names}.",
+            "Name the one that you mean.",
+        )
+    else:
+        message = (
+            f"There is no Python environment in {path}."
+            if path.exists()
+            else f"{path} does not exist."
+        )
+        hint = "Give an environment's folder, a project folder that holds one, or a Python."
+    raise Refusal("no-environment", message, hint=hint)
+
+
+def expectation_of(receipt: Receipt) -> Expectation:
+    if receipt.cards:
+        return Expectation(mode="gpu", card=receipt.cards[0])
+    return Expectation(mode="cpu", zentorch="zentorch" in receipt.projects)
+
+
+def _expectation(machine: Machine, request: Request, receipt: Receipt | None) -> Expectation:
+    if request.on_cpu:
+        return Expectation(mode="cpu")
+    if request.gpus or request.gfx:
+        return Expectation(mode="gpu", card=choose_cards(machine, request).cards[0])
+    if receipt:
+        return expectation_of(receipt)
+    best = machine.recommended
+    return Expectation(mode="auto", best_card=card_of(best) if best else None)
+
+
+def verify_target(target: Target, machine: Machine, request: Request, task: Task) -> Verification:
+    check_request(request)
+    if is_unfinished(target.folder):
+        raise Refusal(
+            "unfinished",
+            f"An install into {target.folder} is still running, or was interrupted.",
+            hint="Let it finish, or run the install again: that first puts back what was there.",
+        )
+    expected = _expectation(machine, request, read_receipt(target.folder))
+    task.emit(StepsPlanned((Step.TEST,)))
+    task.emit(Progress(Step.TEST))
+    return verify(Prober(target.python, request.timeout, task), expected)

@@ -1,0 +1,171 @@
+"""Runs in the environment under test, and only measures: Torch Wizard judges the results.
+
+    python torch_probe.py gpu|cpu|auto STAGE...
+
+A broken runtime dies without a word, so a line is flushed before and after each stage. This file
+may meet any Python from 3.8 on, and may import nothing but the standard library and torch.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import math
+import os
+import shutil
+import sys
+import sysconfig
+import traceback
+from pathlib import Path
+from typing import Any
+
+MARK = "@@torch-wizard "
+
+
+def tell(**event: object) -> None:
+    sys.stdout.write(f"\n{MARK}{json.dumps(event)}\n")
+    sys.stdout.flush()
+
+
+class Probe:
+    def __init__(self, mode: str) -> None:
+        self.mode = mode
+
+    def load(self) -> dict[str, Any]:
+        import torch
+
+        self.torch = torch
+        hip = getattr(torch.version, "hip", None)
+        self.on_gpu = self.mode == "gpu" or (self.mode == "auto" and bool(hip))
+        self.where = "cuda:0" if self.on_gpu else "cpu"
+        return {
+            "version": str(torch.__version__),
+            "hip": hip,
+            "cuda": torch.version.cuda,
+            "on_gpu": self.on_gpu,
+            "zentorch": importlib.util.find_spec("zentorch") is not None,
+        }
+
+    def device(self) -> dict[str, Any] | None:
+        if not self.on_gpu:
+            return None
+        cuda = self.torch.cuda
+        count = cuda.device_count() if cuda.is_available() else 0
+        devices = []
+        for index in range(count):
+            found = cuda.get_device_properties(index)
+            devices.append(
+                {
+                    "name": str(found.name),
+                    "gfx": str(getattr(found, "gcnArchName", "")).split(":")[0],
+                    "pci_bus": getattr(found, "pci_bus_id", None),
+                    "pci_domain": getattr(found, "pci_domain_id", None),
+                }
+            )
+        return {"devices": devices}
+
+    def random(self, *shapes: tuple[int, ...]) -> list[Any]:
+        generator = self.torch.Generator().manual_seed(1)
+        return [self.torch.randn(*shape, generator=generator) for shape in shapes]
+
+    def error(self, result: Any, reference: Any) -> float | None:
+        """The largest difference over the largest value; None for NaN or infinity."""
+        if result.device.type != self.where.split(":")[0]:
+            raise RuntimeError(f"the result was computed on {result.device}, not on {self.where}")
+        if self.on_gpu:
+            self.torch.cuda.synchronize()
+        difference = (result.detach().cpu().double() - reference.detach()).abs().max()
+        ratio = float(difference / reference.detach().abs().max())
+        return ratio if math.isfinite(ratio) else None
+
+    def compare(self, compute: Any, inputs: list[Any], half: bool = False) -> dict[str, Any]:
+        """The same calculation there, and on the processor in double precision."""
+        inputs = [tensor.half() if half else tensor for tensor in inputs]
+        results = compute(*(tensor.to(self.where).detach() for tensor in inputs))
+        references = compute(*(tensor.double() for tensor in inputs))
+        return {name: self.error(results[name], references[name]) for name in results}
+
+    def kernel(self) -> dict[str, Any]:
+        torch = self.torch
+        result = torch.arange(1024.0).to(self.where) + torch.full((1024,), 2.0, device=self.where)
+        expected = torch.tensor([number + 2.0 for number in range(1024)], dtype=torch.float64)
+        return {"errors": {"sum": self.error(result, expected)}}
+
+    def matmul(self) -> dict[str, Any]:
+        inputs = self.random((256, 192), (192, 128))
+        errors = self.compare(lambda a, b: {"fp32 product": a @ b}, inputs)
+        if self.on_gpu:
+            errors.update(self.compare(lambda a, b: {"fp16 product": a @ b}, inputs, half=True))
+        return {"errors": errors}
+
+    def training(self) -> dict[str, Any]:
+        linear = self.torch.nn.functional.linear
+
+        def step(data: Any, target: Any, weight: Any, bias: Any) -> dict[str, Any]:
+            weight.requires_grad_()
+            bias.requires_grad_()
+            loss = ((linear(data, weight, bias) - target) ** 2).mean()
+            loss.backward()
+            new_weight = weight.detach() - 0.1 * weight.grad
+            return {"loss": loss, "gradient": weight.grad, "updated weight": new_weight}
+
+        return {"errors": self.compare(step, self.random((64, 32), (64, 16), (16, 32), (16,)))}
+
+    def convolution(self) -> dict[str, Any]:
+        def convolve(images: Any, weight: Any) -> dict[str, Any]:
+            result = self.torch.nn.functional.conv2d(images, weight.requires_grad_())
+            (result**2).mean().backward()
+            return {"output": result, "gradient": weight.grad}
+
+        return {"errors": self.compare(convolve, self.random((2, 3, 16, 16), (4, 3, 3, 3)))}
+
+    def attention(self) -> dict[str, Any] | None:
+        attend = getattr(self.torch.nn.functional, "scaled_dot_product_attention", None)
+        if attend is None:
+            return None
+        label = "fp16 output" if self.on_gpu else "output"
+        inputs = self.random(*[(1, 2, 32, 64)] * 3)
+        return {"errors": self.compare(lambda *qkv: {label: attend(*qkv)}, inputs, self.on_gpu)}
+
+    def zentorch(self) -> dict[str, Any] | None:
+        if self.on_gpu or importlib.util.find_spec("zentorch") is None:
+            return None
+        import zentorch
+
+        facts: dict[str, Any] = {"version": str(getattr(zentorch, "__version__", ""))}
+        has_avx512 = getattr(getattr(zentorch, "_C", None), "is_avx512_supported", None)
+        facts["avx512"] = bool(has_avx512()) if has_avx512 else None
+        if not shutil.which(os.environ.get("CXX", "g++")):
+            return {**facts, "lacks": "a C++ compiler"}
+        if not Path(sysconfig.get_path("include"), "Python.h").exists():
+            return {**facts, "lacks": "Python's C headers"}
+        torch = self.torch
+        torch.manual_seed(1)
+        layers = [torch.nn.Linear(32, 64), torch.nn.ReLU(), torch.nn.Linear(64, 8)]
+        model, (data,) = torch.nn.Sequential(*layers).eval(), self.random((16, 32))
+        with torch.no_grad():
+            reference = model(data).double()
+            result = torch.compile(model, backend="zentorch")(data)
+        return {**facts, "errors": {"output": self.error(result, reference)}}
+
+
+def main() -> None:
+    # This folder must not shadow anything that torch imports.
+    sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).parent)]
+    probe = Probe(sys.argv[1])
+    for stage in sys.argv[2:]:
+        optional = stage.endswith("?")
+        stage = stage.rstrip("?")
+        tell(stage=stage, event="begin")
+        try:
+            tell(stage=stage, event="end", facts=getattr(probe, stage)())
+        except BaseException as error:
+            traceback.print_exc()
+            tell(stage=stage, event="error", error=f"{type(error).__name__}: {error}"[:2000])
+            if not optional:
+                break
+    tell(stage="", event="done")
+
+
+if __name__ == "__main__":
+    main()
