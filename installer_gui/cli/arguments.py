@@ -110,7 +110,9 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
     _add_snapshot_flag(parser)
     _add_timeout_flag(parser)
-    commands = parser.add_subparsers(dest="command", title="commands", metavar="", prog=parser.prog)
+    commands = parser.add_subparsers(
+        dest="command", title="commands", metavar="COMMAND", prog=parser.prog
+    )
     _add_choice_flags(parser)
 
     def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
@@ -162,5 +164,6 @@ def parse_arguments(words: Sequence[str]) -> dict[str, Any]:
 
 def request_from(options: dict[str, Any]) -> Request:
     given = {name: options[name] for name in Request.__struct_fields__ if name in options}
-    lists = {name: tuple(given[name]) for name in ("gpus", "gfx") if name in given}
-    return Request(**given | lists)
+    for name in ("gpus", "gfx"):
+        given[name] = tuple(given.get(name, ()))
+    return Request(**given)

@@ -12,8 +12,8 @@ from installer_gui.plan.request import Request
 from installer_gui.workflow.computer import examine
 from installer_gui.workflow.installing import install
 from installer_gui.workflow.planning import Proposal, propose
+from installer_gui.workflow.summary import headline
 from installer_gui.workflow.testing import find_target, verify_target
-from installer_gui.workflow.wording import headline
 
 
 def run_plan(request: Request, snapshot: Path | None, as_json: bool, cancel: CancelToken) -> int:

@@ -20,6 +20,7 @@ from installer_gui.workflow.choices import (
     answer_card,
     card_options,
     inspect_folder,
+    offers_zentorch,
     preselected,
     suggested_folder,
 )
@@ -57,7 +58,7 @@ def _ask_card(machine: Machine, request: Request) -> Request:
     if chosen[0].needs_target and not request.gfx:
         while not (target := parse_target(ask("Its gfx target, such as gfx1201:"))):
             tell("That is not a gfx target. AMD's page for your card names it.")
-    if chosen[0].is_processor and (machine.gains_from_zentorch or request.zentorch):
+    if chosen[0].is_processor and offers_zentorch(machine, request):
         tell(wrapped(ZENTORCH_AND_AOCL))
         zentorch = confirm("Add zentorch?")
     return answer_card(request, chosen, target, zentorch)

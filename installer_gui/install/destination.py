@@ -13,7 +13,7 @@ from installer_gui.base.paths import cache_folder
 from installer_gui.base.text import listed, size
 from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import RECEIPT_NAME
-from installer_gui.install.transaction import BACKUP_NAME, JOURNAL_NAME, is_unfinished
+from installer_gui.install.transaction import BACKUP_NAME, DRAFTS, is_unfinished
 from installer_gui.plan.model import Notice
 
 DEFAULT_NAME = "pytorch-env"
@@ -45,8 +45,7 @@ def _is_foreign(folder: Path) -> bool:
     try:
         if is_ours(folder) or is_unfinished(folder):
             return False
-        # A kill while the journal was being written leaves its draft.
-        return any(not path.name.startswith(f".{JOURNAL_NAME}") for path in folder.iterdir())
+        return any(not path.match(DRAFTS) for path in folder.iterdir())
     except OSError:
         return True
 

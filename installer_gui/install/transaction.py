@@ -17,12 +17,14 @@ import filelock
 from msgspec import Struct
 
 from installer_gui.base.errors import Failure, Refusal
-from installer_gui.base.files import UserFile, replace_text, to_json
+from installer_gui.base.files import UserFile, children, replace_text, to_json
 from installer_gui.base.paths import lock_folder
 from installer_gui.install.receipt import RECEIPT_NAME
 
 JOURNAL_NAME = ".torch-wizard-journal.json"
 BACKUP_NAME = ".torch-wizard-backup"
+# What a kill leaves of a journal or receipt that was being written.
+DRAFTS = ".*torch-wizard*.tmp"
 # What uv and wheels put at the top of a venv. Anything else there is the user's, and stays.
 VENV_ENTRIES = frozenset(
     {"bin", "lib", "lib64", "include", "share", "etc", "man", "Scripts", "Lib", "Include"}
@@ -94,6 +96,8 @@ def recover(folder: Path) -> None:
     """Undo an unfinished change. Safe to interrupt and to repeat. The caller holds the lock."""
     backup = folder / BACKUP_NAME
     try:
+        for draft in children(folder, DRAFTS):
+            draft.unlink()
         if not is_unfinished(folder):
             if (folder / RECEIPT_NAME).exists():
                 _remove(backup)

@@ -7,6 +7,20 @@ MASKS = ("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
 
+def why_not(gpu: Gpu) -> str | None:
+    """The reason that we do not install for this GPU, or None if we do."""
+    if gpu.vendor != "amd":
+        maker, build = ("NVIDIA", "CUDA") if gpu.vendor == "nvidia" else ("Intel", "XPU")
+        return f"We install AMD's PyTorch only. {maker} graphics need PyTorch's {build} build."
+    if gpu.too_old:
+        return "AMD publishes no PyTorch build for this older chip."
+    if gpu.state == "disabled":
+        return "It is disabled in Device Manager or in the firmware. Enable it to use it."
+    if gpu.state == "reserved":
+        return "It is reserved for a virtual machine, so this system can't use it."
+    return None if gpu.gfx else "We don't recognise this card yet."
+
+
 def interfering_variables(machine: Machine) -> dict[str, str]:
     """The user's variables that change which cards HIP sees, or what it takes them for."""
     linux = machine.system.family != "windows"

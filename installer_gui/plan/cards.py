@@ -5,6 +5,7 @@ from msgspec import Struct
 from installer_gui.base.errors import Refusal, UsageError
 from installer_gui.base.text import listed
 from installer_gui.machine.model import Gpu, Machine
+from installer_gui.machine.obstacles import why_not
 from installer_gui.machine.targets import parse_target
 from installer_gui.plan.model import Card
 from installer_gui.plan.request import Request
@@ -15,20 +16,6 @@ _TWO_UNIT_TARGET = "gfx1036"
 class CardChoice(Struct, frozen=True):
     cards: tuple[Card, ...]
     reasons: tuple[str, ...]
-
-
-def why_not(gpu: Gpu) -> str | None:
-    """The reason that we do not install for this GPU, or None if we do."""
-    if gpu.vendor != "amd":
-        maker, build = ("NVIDIA", "CUDA") if gpu.vendor == "nvidia" else ("Intel", "XPU")
-        return f"We install AMD's PyTorch only. {maker} graphics need PyTorch's {build} build."
-    if gpu.too_old:
-        return "AMD publishes no PyTorch build for this older chip."
-    if gpu.state == "disabled":
-        return "It is disabled in Device Manager or in the firmware. Enable it to use it."
-    if gpu.state == "reserved":
-        return "It is reserved for a virtual machine, so this system can't use it."
-    return None if gpu.gfx else "We don't recognise this card yet."
 
 
 def card_of(gpu: Gpu, gfx: str | None = None) -> Card:

@@ -21,7 +21,8 @@ from installer_gui.plan.model import Interpreter, Plan, Sources, in_torch_family
 from installer_gui.plan.no_build import Findings, is_wanted, no_build
 from installer_gui.plan.pythons import PythonChoice
 from installer_gui.plan.readiness import readiness
-from installer_gui.plan.request import Request, check_request
+from installer_gui.plan.request import Request
+from installer_gui.plan.wishes import check_request
 
 # AMD's wheels are tagged plain `linux`, so no installer checks this for us.
 _OLDEST_GLIBC_MINOR = 28

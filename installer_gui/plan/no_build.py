@@ -11,7 +11,8 @@ from installer_gui.machine.model import Machine
 from installer_gui.plan.builds import Build
 from installer_gui.plan.cards import cpu_hint
 from installer_gui.plan.model import Card
-from installer_gui.plan.request import Request, version_matches
+from installer_gui.plan.request import Request
+from installer_gui.plan.wishes import version_matches
 
 _MOST_VERSIONS_NAMED = 6
 

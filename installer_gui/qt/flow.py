@@ -57,9 +57,7 @@ class Flow(QObject):
             self.tr("Done"),
         )
         if snapshot:
-            text = self.tr(
-                "A recording of another computer: {0}. Nothing can be installed from here."
-            )
+            text = self.tr("A recording of another computer ({0}), for viewing only")
             window.banner.show_text(text.format(snapshot.name))
 
     def start(self) -> None:

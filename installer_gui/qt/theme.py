@@ -3,6 +3,8 @@
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from installer_gui.base.paths import resource
+
 MIN_CONTRAST = 4.5
 _HUES = {"passed": "#1a7f37", "warning": "#9a6700", "failed": "#cf222e"}
 
@@ -28,6 +30,10 @@ def _mix(colour: QColor, other: QColor, share: float) -> QColor:
         (colour.blue(), other.blue()),
     )
     return QColor(*(round(own + (theirs - own) * share) for own, theirs in pairs))
+
+
+def _icon(name: str) -> str:
+    return f'url("{resource("icons", f"{name}.svg").as_posix()}")'
 
 
 class Theme:
@@ -60,6 +66,8 @@ class Theme:
         def tint(colour: QColor, share: float = 0.08) -> str:
             return _mix(self.page, colour, share).name()
 
+        tick = "tick-on-light" if self.page.lightnessF() > 0.5 else "tick-on-dark"
+        pressed = _mix(self.accent, self.text, 0.2).name()
         boxes = "".join(
             f"""QFrame[box="{kind}"] {{ background: {tint(self.status(kind))}; border-radius: 8px;
                 border: 1px solid {tint(self.status(kind), 0.45)}; }}"""
@@ -80,7 +88,7 @@ class Theme:
             QPushButton:hover {{ background: {tint(self.text, 0.1)}; }}
             QPushButton[role="primary"] {{ background: {accent}; border-color: {accent};
                 color: {page}; font-weight: 600; min-width: 64px; }}
-            QPushButton[role="primary"]:hover {{ background: {_mix(self.accent, self.text, 0.2).name()}; }}
+            QPushButton[role="primary"]:hover {{ background: {pressed}; }}
             QPushButton:focus {{ border: 2px solid {text}; padding: 6px 17px; }}
             QPushButton:disabled {{ background: {panel}; border-color: {line};
                 color: {tint(self.text, 0.45)}; }}
@@ -90,7 +98,8 @@ class Theme:
             QPushButton[role="link"]:focus {{ border-color: {text}; }}
             QRadioButton::indicator {{ width: 14px; height: 14px; border-radius: 8px;
                 border: 1px solid {muted}; background: {page}; }}
-            QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 5px solid {accent}; }}
+            QRadioButton::indicator:checked {{ width: 6px; height: 6px;
+                border: 5px solid {accent}; }}
             QRadioButton::indicator:disabled {{ border-color: {line}; background: {panel}; }}
             QRadioButton {{ spacing: 10px; }}
             QRadioButton:disabled {{ color: {muted}; }}
@@ -99,7 +108,22 @@ class Theme:
             QLineEdit[readOnly="true"], QPlainTextEdit[readOnly="true"] {{ background: {panel};
                 border-color: {line}; }}
             QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {accent}; }}
-            QComboBox {{ min-height: 28px; }}
+            QComboBox {{ background: {page}; color: {text}; border-radius: 6px; padding: 6px 8px;
+                border: 1px solid {tint(self.text, 0.35)}; }}
+            QComboBox:focus {{ border-color: {accent}; }}
+            QComboBox::drop-down {{ border: none; width: 28px; }}
+            QComboBox::down-arrow {{ image: {_icon("chevron")}; width: 12px; height: 12px; }}
+            QCheckBox {{ spacing: 8px; }}
+            QCheckBox::indicator {{ width: 14px; height: 14px; border-radius: 4px;
+                border: 1px solid {muted}; background: {page}; }}
+            QCheckBox::indicator:checked {{ background: {accent}; border-color: {accent};
+                image: {_icon(tick)}; }}
+            QScrollBar {{ background: transparent; border: none; }}
+            QScrollBar:vertical {{ width: 12px; }}
+            QScrollBar::handle {{ background: {tint(self.text, 0.35)}; border-radius: 3px;
+                margin: 3px; min-height: 32px; }}
+            QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+            QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
             QProgressBar {{ background: {tint(self.text, 0.14)}; border: none; border-radius: 4px;
                 min-height: 8px; max-height: 8px; }}
             QProgressBar::chunk {{ background: {accent}; border-radius: 4px; }}

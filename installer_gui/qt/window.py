@@ -61,7 +61,8 @@ class Window(QMainWindow):
         self.banner = Label(role="accent")
         self.banner.setContentsMargins(32, 14, 32, 0)
         self.banner.hide()
-        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._step_list = column(spacing=16)
         self.steps: list[StepLine] = []
@@ -79,7 +80,8 @@ class Window(QMainWindow):
         self._step_list.setContentsMargins(8, 0, 0, 0)
         layout = column(row(logo, title, spacing=10), self._step_list, None, spacing=28)
         layout.setContentsMargins(20, 24, 28, 20)
-        sidebar = QFrame(objectName="sidebar")
+        sidebar = QFrame()
+        sidebar.setObjectName("sidebar")
         sidebar.setLayout(layout)
         return sidebar
 
@@ -95,7 +97,8 @@ class Window(QMainWindow):
         )
         layout = row(*self._buttons)
         layout.setContentsMargins(32, 14, 32, 14)
-        footer = QFrame(objectName="footer")
+        footer = QFrame()
+        footer.setObjectName("footer")
         footer.setLayout(layout)
         return footer
 

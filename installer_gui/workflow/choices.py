@@ -11,8 +11,9 @@ from installer_gui.base.errors import Refusal, WizardError
 from installer_gui.base.text import memory_size
 from installer_gui.install import destination
 from installer_gui.machine.model import Gpu, Machine
+from installer_gui.machine.obstacles import why_not
 from installer_gui.machine.targets import chips
-from installer_gui.plan.cards import card_of, choose_cards, explain_cards, why_not
+from installer_gui.plan.cards import card_of, choose_cards, explain_cards
 from installer_gui.plan.model import Notice
 from installer_gui.plan.pythons import interpreter_of, unfit
 from installer_gui.plan.readiness import readiness
@@ -72,6 +73,11 @@ def preselected(machine: Machine, request: Request) -> list[str]:
         return list(dict.fromkeys(c.id or _UNSEEN for c in choose_cards(machine, request).cards))
     except WizardError:
         return []
+
+
+def offers_zentorch(machine: Machine, request: Request) -> bool:
+    """A plain --cpu has already declined it."""
+    return request.zentorch or (machine.gains_from_zentorch and not request.cpu)
 
 
 def answer_card(

@@ -122,7 +122,7 @@ def select_card(
     prober = Prober(python, timeout, task, Step.PIN)
 
     def trial(mask: str) -> Transcript:
-        task.emit(Progress(Step.PIN, f"Asking PyTorch which card is {mask}"))
+        task.emit(Progress(Step.PIN, f"Asking PyTorch which card it knows as {mask}"))
         return prober.ask("gpu", {MASK_VARIABLE: mask}, MASK_STAGES)
 
     return find_mask(machine, cards, trial)

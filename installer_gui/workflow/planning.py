@@ -20,7 +20,8 @@ from installer_gui.machine.model import Machine
 from installer_gui.machine.pythons import read_broken_python, read_python
 from installer_gui.plan.choose import make_plan
 from installer_gui.plan.model import Interpreter, Plan
-from installer_gui.plan.request import PYTHON_VERSION, Request, check_request
+from installer_gui.plan.request import PYTHON_VERSION, Request
+from installer_gui.plan.wishes import check_request
 from installer_gui.snapshot.model import PythonReading
 from installer_gui.snapshot.pythons import ask_interpreter
 from installer_gui.workflow.computer import Computer

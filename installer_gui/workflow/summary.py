@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from installer_gui.base.text import listed, size, without_credentials
 from installer_gui.install.environment import Environment
+from installer_gui.verify.model import Verification
 from installer_gui.workflow.choices import Question
 from installer_gui.workflow.installing import Installation
 from installer_gui.workflow.planning import Proposal
-from installer_gui.workflow.wording import headline
 
 _ADD_ONS = ("torchvision", "torchaudio", "zentorch")
 
@@ -54,6 +54,16 @@ def plan_rows(proposal: Proposal) -> list[Row]:
         Row("Disk space", f"About {size(proposal.needed_bytes)} needed{free}"),
     ]
     return [row for row in rows if row.value]
+
+
+def headline(verification: Verification | None, card: str | None = None) -> str:
+    """Never says "working" without a computed result."""
+    if verification is None:
+        return "PyTorch is installed, but has not been tested"
+    if not verification.passed:
+        return f"The {'GPU ' if verification.on_gpu else ''}test failed"
+    where = (card or verification.device.name) if verification.device else "processor"
+    return f"PyTorch is working on your {where}"
 
 
 def outcome_headline(proposal: Proposal, installation: Installation) -> str:

@@ -14,7 +14,8 @@ from installer_gui.install.receipt import Receipt, read_receipt
 from installer_gui.install.transaction import is_unfinished
 from installer_gui.machine.model import Machine
 from installer_gui.plan.cards import card_of, choose_cards
-from installer_gui.plan.request import Request, check_request
+from installer_gui.plan.request import Request
+from installer_gui.plan.wishes import check_request
 from installer_gui.verify.model import Expectation, Verification
 from installer_gui.verify.probe import Prober
 from installer_gui.verify.run import verify

@@ -2,8 +2,7 @@
 
 from installer_gui.base.text import memory_size
 from installer_gui.machine.model import Gpu, Machine
-from installer_gui.plan.cards import why_not
-from installer_gui.verify.model import Verification
+from installer_gui.machine.obstacles import why_not
 
 CARD_QUESTION = "Which graphics card should PyTorch use?"
 FOLDER_QUESTION = "Where should PyTorch be installed?"
@@ -37,13 +36,3 @@ def system_line(machine: Machine) -> str:
         if true
     ]
     return " ".join([system.name, *inside])
-
-
-def headline(verification: Verification | None, card: str | None = None) -> str:
-    """Never says "working" without a computed result."""
-    if verification is None:
-        return "PyTorch is installed, but has not been tested"
-    if not verification.passed:
-        return f"The {'GPU ' if verification.on_gpu else ''}test failed"
-    where = (card or verification.device.name) if verification.device else "processor"
-    return f"PyTorch is working on your {where}"

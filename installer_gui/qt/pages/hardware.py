@@ -28,6 +28,7 @@ from installer_gui.workflow.choices import (
     card_options,
     consequences,
     known_models,
+    offers_zentorch,
     preselected,
 )
 from installer_gui.workflow.wording import CARD_QUESTION, system_line
@@ -44,9 +45,7 @@ class HardwarePage(Page):
         self.model = self._model_list(request.gfx[0] if request.gfx else "")
         self._model_row = holding(row(Label(self.tr("Choose the model"), wrap=False), self.model))
         self.zentorch = QCheckBox(self.tr("Add &zentorch"))
-        self.zentorch.setChecked(
-            request.zentorch or (machine.gains_from_zentorch and not request.cpu)
-        )
+        self.zentorch.setChecked(offers_zentorch(machine, request))
         self._zentorch_row = holding(
             column(self.zentorch, Label(ZENTORCH_AND_AOCL, "muted"), spacing=2)
         )

@@ -11,7 +11,8 @@ class Page(QWidget):
     changed = Signal()
 
     def __init__(self, heading: str) -> None:
-        super().__init__(objectName="content")
+        super().__init__()
+        self.setObjectName("content")
         self.heading = emphasised(Label(heading), 1.6)
         self.body = column(spacing=12)
         self.first_focus: QWidget | None = None

@@ -78,6 +78,7 @@ class ProjectPage(Page):
         ):
             control.setAccessibleName(name.replace("&", ""))
             form.addRow(name, control)
+            form.labelForField(control).setMinimumHeight(self.fontMetrics().height() + 14)
         widget = holding(form)
         form.setRowVisible(self.rocm, not request.on_cpu)
         return widget

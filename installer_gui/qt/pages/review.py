@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout
 
@@ -28,14 +27,14 @@ class ReviewPage(Page):
         grid.setHorizontalSpacing(20)
         grid.setVerticalSpacing(6)
         grid.setColumnStretch(1, 1)
-        top = Qt.AlignmentFlag.AlignTop
         for line, row in enumerate(plan_rows(proposal)):
-            grid.addWidget(Label(row.label, "muted", wrap=False), line, 0, top)
+            grid.addWidget(Label(row.label, "muted", wrap=False), line, 0)
+            grid.setRowMinimumHeight(line, self.fontMetrics().height() + 6)
             grid.addWidget(Label(row.value), line, 1)
             if row.question:
                 link = button(self.tr("Change"), partial(change, row.question), "link")
                 link.setAccessibleName(self.tr("Change: {0}").format(row.label))
-                grid.addWidget(link, line, 2, top)
+                grid.addWidget(link, line, 2)
         self.copy_button = button(self.tr("Copy as co&mmand"), self._copy, "link")
         fill(
             self.body,

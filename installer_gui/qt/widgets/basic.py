@@ -34,8 +34,9 @@ class Label(QLabel):
         self.setProperty("role", role)
         if wrap:
             self.setMinimumWidth(1)
-            self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-            self.setWordWrap(True)
+            policy = self.sizePolicy()
+            policy.setHorizontalPolicy(QSizePolicy.Policy.Expanding)
+            self.setSizePolicy(policy)
         self.setText(text)
 
     def setText(self, text: str) -> None:

@@ -1,0 +1,103 @@
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from installer_gui.base.events import CancelToken, Task
+from installer_gui.install.environment import Environment
+from installer_gui.plan.request import Request
+from installer_gui.qt.launch import no_window_advice
+from installer_gui.workflow.computer import examine
+from installer_gui.workflow.planning import propose
+from installer_gui.workflow.summary import activation_commands, install_command
+from tests.support import machines
+from tests.support.bench import linux_only, run_cli
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "",
+        "fly",
+        "plan --gfx radeon",
+        "plan --cpu --gfx gfx1201",
+        "plan --torch newest",
+        "plan --index-url ftp://host/",
+        "plan --ind x",
+        "plan ''",
+        "install --snapshot a.json",
+        "--snapshot a.json install",
+        "verify",
+        "verify . --timeout 0",
+    ],
+)
+def test_wrong_arguments_are_one_json_error(words):
+    error = run_cli(*shlex.split(words), "--json").error(2)
+    assert error["message"] and error["hint"]
+
+
+def test_detect_as_text():
+    assert run_cli("detect", "--snapshot", machines.path_of(machines.STRIX_HALO)).stdout == (
+        "System     Fedora Linux 43 (Server Edition)\n"
+        "Processor  AMD RYZEN AI MAX+ 395 w/ Radeon 8060S, with AVX-512\n"
+        "Memory     124 GB\n\n"
+        "Graphics\n"
+        "  0000:c5:00.0  AMD Radeon 8060S\n"
+        "                Built into the processor · 62 GB shared memory · gfx1151\n"
+        "                Recommended\n\n"
+        "Python\n"
+        "  3.14.2    /usr/bin/python3.14\n\n"
+        "ROCm\n"
+        "  None found, and none is needed beforehand\n"
+    )
+
+
+def test_a_saved_snapshot_of_this_computer_replays(tmp_path):
+    live = run_cli("detect", "--json", "--save", tmp_path / "pc.json").json()
+    assert run_cli("detect", "--json", "--snapshot", tmp_path / "pc.json").json() == live
+
+
+def test_verify_says_where_it_looked(tmp_path):
+    assert str(tmp_path) in run_cli("verify", tmp_path, "--json").error(3)["message"]
+
+
+def test_with_neither_display_nor_terminal_the_help_is_shown():
+    result = run_cli("--text")
+    assert result.code == 2 and "usage: torch-wizard" in result.stderr
+
+
+def test_the_engine_and_the_prompts_load_no_qt_and_detect_no_network_code():
+    code = """
+import sys
+from installer_gui.__main__ import main
+main(["detect"])
+assert not {"httpx", "rich", "packaging"} & sys.modules.keys()
+import installer_gui.cli.wizard, installer_gui.qt.launch
+assert "PySide6" not in sys.modules
+"""
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, check=False).stderr == b""
+    )
+
+
+def test_missing_qt_libraries_are_named_by_their_packages():
+    advice = no_window_advice("libEGL.so.1: cannot open", "dnf", lambda name: "cursor" not in name)
+    assert "`sudo dnf install libglvnd-egl xcb-util-cursor`" in advice
+
+
+@linux_only
+def test_an_odd_folder_name_stays_text_in_every_command(bench, home, monkeypatch):
+    monkeypatch.setenv("SHELL", "/bin/sh")
+    bench.set_one_card()
+    bench.venv = home / "it's $(touch oops) `x` 100% é"
+    sources = {"index_url": bench.index.url, "package_index": bench.general.url}
+    cancel = CancelToken()
+    proposal = propose(examine(None, cancel), Request(folder=bench.venv, **sources), Task(cancel))
+    again = run_cli(*shlex.split(install_command(proposal))[1:], "--yes", "--no-verify", "--json")
+    assert again.json()["plan"]["requirements"] == [pin.requirement for pin in proposal.plan.pins]
+    script = activation_commands(Environment(bench.venv))["sh"] + '; printf %s "$VIRTUAL_ENV"'
+    shell = subprocess.run(
+        ["sh", "-c", script], cwd=home, capture_output=True, text=True, check=True
+    )
+    assert shell.stdout == str(bench.venv) and not (home / "oops").exists()

@@ -1,0 +1,102 @@
+"""The text wizard, in a real terminal."""
+
+import os
+import select
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import machines
+from tests.support.bench import linux_only, needs_torch
+
+pytestmark = linux_only
+
+
+class Terminal:
+    def __init__(self, *words, **env):
+        self.screen, self._read_to = "", 0
+        self._fd, child = os.openpty()
+        inherited = {n: v for n, v in os.environ.items() if "DISPLAY" not in n and "QT_" not in n}
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "installer_gui", *map(str, words)],
+            **dict.fromkeys(("stdin", "stdout", "stderr"), child),
+            env=inherited | {"TERM": "xterm", "COLUMNS": "100"} | env,
+        )
+        os.close(child)
+
+    def expect(self, text):
+        while (found := self.screen.find(text, self._read_to)) < 0:
+            assert select.select([self._fd], [], [], 120)[0], self.screen
+            try:
+                self.screen += os.read(self._fd, 4096).decode(errors="replace")
+            except OSError:
+                pytest.fail(f"{text!r} never came:\n{self.screen}")
+        self._read_to = found + len(text)
+
+    def answer(self, prompt, text=""):
+        self.expect(prompt)
+        os.write(self._fd, f"{text}\n".encode())
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self._fd)
+
+
+@pytest.fixture
+def terminal():
+    opened = []
+    yield lambda *words, **env: opened.append(Terminal(*words, **env)) or opened[-1]
+    for each in opened:
+        each.close()
+
+
+@needs_torch
+def test_a_whole_install_with_wrong_answers_on_the_way(bench, terminal, home):
+    bench.offer_cpu()
+    (home / "full").mkdir()
+    (home / "full/thesis.txt").touch()
+    wizard = terminal("--cpu", *bench.sources)
+    wizard.answer("]:", "99")
+    wizard.expect("Please type one of")
+    wizard.answer("]:")
+    wizard.answer("Folder [", "~/full")
+    wizard.expect("not empty")
+    wizard.answer("Folder [")
+    wizard.answer("Install? [Y/n]")
+    wizard.expect("━")
+    wizard.expect("PyTorch is working on your processor")
+    wizard.expect(f"{home}/pytorch-env/bin/python")
+    assert wizard.process.wait(60) == 0
+
+
+def test_a_recording_goes_as_far_as_the_plan_after_a_retry(bench, terminal):
+    bench.index.faults.status = 503
+    wizard = terminal("--snapshot", machines.path_of(machines.WINDOWS), *bench.sources)
+    wizard.answer("[1]:", "1, 2")
+    wizard.expect("Try again? [Y/n]")
+    bench.index.faults.status = None
+    wizard.answer("")
+    wizard.expect("(gfx1201) and AMD Radeon(TM) Graphics (gfx1036)")
+    assert wizard.process.wait(60) == 0
+
+
+def test_ctrl_c_at_a_prompt_cancels(terminal):
+    wizard = terminal("--snapshot", machines.path_of(machines.WINDOWS))
+    wizard.expect("[1]:")
+    wizard.process.send_signal(2)
+    assert wizard.process.wait(60) == 130
+
+
+@pytest.mark.parametrize("broken", ["library", "platform"])
+def test_when_the_window_cannot_open_it_goes_on_as_text(bench, terminal, broken):
+    env = {"QT_QPA_PLATFORM": "no-such-platform"}
+    if broken == "library":
+        (bench.folder / "PySide6.py").write_text("raise ImportError('libEGL.so.1: cannot open')")
+        env["PYTHONPATH"] = str(bench.folder)
+    wizard = terminal("--snapshot", machines.path_of(machines.WINDOWS), *bench.sources, **env)
+    wizard.expect("libEGL.so.1" if broken == "library" else "The window can't open")
+    wizard.answer("[1]:")
+    wizard.expect("10.2.0")
+    assert wizard.process.wait(60) == 0

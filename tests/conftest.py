@@ -1,0 +1,38 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.bench import Bench  # noqa: E402
+from tests.support.home import move_home  # noqa: E402
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["PYTEST_QT_API"] = "pyside6"
+try:
+    import PySide6.QtWidgets  # noqa: F401
+except ImportError as error:
+    NO_QT = f"The window's tests are left out, because Qt does not load: {error}"
+    collect_ignore = ["qt"]
+else:
+    NO_QT = None
+    pytest_plugins = ["pytestqt.plugin"]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if NO_QT:
+        terminalreporter.write_line(NO_QT, yellow=True)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "home" / "jane.roe"
+    move_home(monkeypatch, folder)
+    return folder
+
+
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    bench = Bench(tmp_path, monkeypatch)
+    yield bench
+    bench.close()

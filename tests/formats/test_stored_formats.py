@@ -1,0 +1,36 @@
+"""What earlier releases stored must open whole. Never edit a sample; add one for a new format."""
+
+import json
+import shutil
+from pathlib import Path
+
+from installer_gui.base.files import to_json
+from installer_gui.base.paths import config_folder
+from installer_gui.catalog.indexes import known_indexes
+from installer_gui.install.receipt import read_receipt
+from installer_gui.install.transaction import recover
+from tests.support.bench import tree
+
+SAMPLES = Path(__file__).parent
+
+
+def test_receipt_1(tmp_path):
+    shutil.copy(SAMPLES / "receipt-1.json", tmp_path / "torch-wizard.json")
+    sample = json.loads((SAMPLES / "receipt-1.json").read_text())
+    assert json.loads(to_json(read_receipt(tmp_path))).items() >= sample.items()
+
+
+def test_journal_1(tmp_path):
+    folder = tmp_path / "env"
+    (folder / ".torch-wizard-backup").mkdir(parents=True)
+    shutil.copy(SAMPLES / "journal-1.json", folder / ".torch-wizard-journal.json")
+    for name, text in {"bin": "new", "lib": "new", ".torch-wizard-backup/bin": "old"}.items():
+        (folder / name).write_text(text)
+    recover(folder)
+    assert tree(folder) == {"bin": b"old"}
+
+
+def test_index_list_1():
+    config_folder().mkdir(parents=True)
+    shutil.copy(SAMPLES / "indexes-1.toml", config_folder() / "indexes.toml")
+    assert [index.name for index in known_indexes("rocm", "stable")] == ["The lab mirror"]
