@@ -25,6 +25,8 @@ class UserFile(msgspec.Struct, frozen=True):
     max_bytes: int
     newest_format: int
     hint: str
+    # In a file that people write, the keys whose values are words of ours, in any letter case.
+    keywords: tuple[str, ...] = ()
 
     def refusal(self, path: Path | str, problem: str) -> Refusal:
         message = f"Can't read the {self.kind} {path}: {problem}."
@@ -40,7 +42,7 @@ class UserFile(msgspec.Struct, frozen=True):
             raise self.refusal(path, (error.strerror or str(error)).lower()) from error
         if len(data) > self.max_bytes:
             raise self.refusal(path, f"it is larger than the limit of {self.max_bytes >> 20} MiB")
-        return decode_file(data)
+        return decode_file(data).replace("\r\n", "\n").replace("\r", "\n")
 
     def read_json(self, path: Path, model: type[T]) -> T:
         return self.parse_json(self.read_text(path), model, path)
@@ -60,7 +62,7 @@ class UserFile(msgspec.Struct, frozen=True):
         text = self.read_text(path)
         self._check_depth(text, path)
         try:
-            document = tomllib.loads(text)
+            document = _with_lower_case_words(tomllib.loads(text), self.keywords)
         except (ValueError, RecursionError) as error:
             raise self.refusal(path, f"it is not valid TOML ({error})") from error
         return self._convert(document, model, path)
@@ -85,9 +87,17 @@ class UserFile(msgspec.Struct, frozen=True):
                 hint="Update Torch Wizard.",
             )
         try:
-            return msgspec.convert(document, model)
+            return msgspec.convert(document, model, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise self.refusal(path, str(error)) from error
+
+
+def _with_lower_case_words(value: Any, keywords: tuple[str, ...], key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {k.lower(): _with_lower_case_words(v, keywords, k.lower()) for k, v in value.items()}
+    if isinstance(value, list):
+        return [_with_lower_case_words(item, keywords, key) for item in value]
+    return value.strip().lower() if isinstance(value, str) and key in keywords else value
 
 
 def to_json(value: object) -> str:

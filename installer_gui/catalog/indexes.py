@@ -15,6 +15,7 @@ _INDEX_LIST = UserFile(
     max_bytes=1 << 20,
     newest_format=1,
     hint="Correct the file, or delete it to use the built-in list.",
+    keywords=("build", "channel"),
 )
 
 

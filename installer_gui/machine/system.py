@@ -59,7 +59,8 @@ def read_system(snapshot: Snapshot) -> System:
 
 
 def read_cpu(reading: CpuReading) -> Cpu:
-    vendor = {"AuthenticAMD": "amd", "GenuineIntel": "intel"}.get(reading.vendor, reading.vendor)
+    stated = reading.vendor.strip().lower()
+    vendor = {"authenticamd": "amd", "genuineintel": "intel"}.get(stated, stated)
     return Cpu(
         name=reading.name.strip() or "Unknown processor",
         vendor=vendor,

@@ -61,7 +61,7 @@ def card_options(machine: Machine) -> list[CardOption]:
         )
         title = "An AMD card that is not listed"
         options.append(CardOption(key=_UNSEEN, title=title, facts=why, needs_target=True))
-    facts = f"{machine.cpu.name} · {memory_size(machine.memory_bytes)}"
+    facts = f"{machine.cpu.name}, {memory_size(machine.memory_bytes)}"
     return [*options, CardOption(key=_PROCESSOR, title=PROCESSOR_ONLY, facts=facts)]
 
 

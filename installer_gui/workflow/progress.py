@@ -53,5 +53,5 @@ class ProgressState:
             text += f" ({duration})"
         if current.total_bytes:
             amount = f"{size(current.done_bytes)} of {size(current.total_bytes)}"
-            return f"{amount} · {text}" if text else amount
+            return f"{amount}, {text}" if text else amount
         return text

@@ -18,7 +18,7 @@ def gpu_facts(gpu: Gpu) -> str:
     elif gpu.memory_bytes:
         shared = " and shared memory" if gpu.kind == "integrated" else ""
         facts.append(memory_size(gpu.memory_bytes) + shared)
-    return " · ".join([*facts, gpu.gfx] if gpu.gfx else facts)
+    return ", ".join([*facts, gpu.gfx] if gpu.gfx else facts)
 
 
 def gpu_status(gpu: Gpu, machine: Machine) -> str:

@@ -63,6 +63,13 @@ def test_a_mistake_in_the_users_index_list_is_named(bench):
     assert "index[0].build" in error["message"]
 
 
+def test_the_users_index_list_reads_in_any_letter_case():
+    config_folder().mkdir(parents=True)
+    text = 'Format = 1\r[[Index]]\rName = "A"\rURL = "B"\rBuild = "ROCm"\r'
+    (config_folder() / "indexes.toml").write_text(text, encoding="utf-8-sig")
+    assert [(index.name, index.url) for index in known_indexes("rocm", "stable")] == [("A", "B")]
+
+
 def test_planning_reads_only_the_end_of_a_large_wheel(bench):
     packages = bench.packages().with_rocm([ROCM_10_2])
     packages.add("numpy", "9.0", requires=["pillow"], contents={"numpy/big.so": ballast(8 << 20)})

@@ -44,7 +44,7 @@ def test_detect_as_text():
         "Memory     124 GB\n\n"
         "Graphics\n"
         "  0000:c5:00.0  AMD Radeon 8060S\n"
-        "                Built into the processor · 62 GB shared memory · gfx1151\n"
+        "                Built into the processor, 62 GB shared memory, gfx1151\n"
         "                Recommended\n\n"
         "Python\n"
         "  3.14.2    /usr/bin/python3.14\n\n"

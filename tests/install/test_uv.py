@@ -43,6 +43,6 @@ def test_progress_never_goes_back_and_speaks_up_after_a_silence():
     ):
         state.update(event)
         fractions.append(state.fraction)
-    assert fractions == sorted(fractions) and state.status == "1.2 GB of 3.1 GB · torch"
+    assert fractions == sorted(fractions) and state.status == "1.2 GB of 3.1 GB, torch"
     now[0] = 125
-    assert state.status == "1.2 GB of 3.1 GB · Still working on torch (2 min)"
+    assert state.status == "1.2 GB of 3.1 GB, Still working on torch (2 min)"
