@@ -65,9 +65,14 @@ def _run(options: dict[str, Any], cancel: CancelToken) -> int:
             raise UsageError("--json needs a command.", hint="See `torch-wizard --help`.")
         return _run_wizard(options, cancel)
 
+    request = request_from(options)
+    if command in ("doctor", "bundle"):
+        from installer_gui.cli.doctor import run_bundle, run_doctor
+
+        return (run_doctor if command == "doctor" else run_bundle)(options, request, cancel)
+
     from installer_gui.cli import commands
 
-    request = request_from(options)
     if command == "plan":
         return commands.run_plan(request, snapshot, as_json, cancel)
     if command == "install":

@@ -29,6 +29,7 @@ class Step(Enum):
     INSTALL = "Install"
     PIN = "Select the card"
     TEST = "Test PyTorch"
+    INSPECT = "Look for problems"
 
 
 class StepsPlanned(Struct, frozen=True):

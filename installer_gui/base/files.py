@@ -5,7 +5,7 @@ import os
 import re
 import stat
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 
@@ -37,9 +37,12 @@ class UserFile(msgspec.Struct, frozen=True):
             if stat.S_ISDIR(path.stat().st_mode):
                 raise self.refusal(path, "it is a folder")
             with path.open("rb") as file:
-                data = file.read(self.max_bytes + 1)
+                return self.read_stream(file, path)
         except OSError as error:
             raise self.refusal(path, (error.strerror or str(error)).lower()) from error
+
+    def read_stream(self, stream: BinaryIO, path: Path | str) -> str:
+        data = stream.read(self.max_bytes + 1)
         if len(data) > self.max_bytes:
             raise self.refusal(path, f"it is larger than the limit of {self.max_bytes >> 20} MiB")
         return decode_file(data).replace("\r\n", "\n").replace("\r", "\n")
@@ -98,6 +101,11 @@ def _with_lower_case_words(value: Any, keywords: tuple[str, ...], key: str = "")
     if isinstance(value, list):
         return [_with_lower_case_words(item, keywords, key) for item in value]
     return value.strip().lower() if isinstance(value, str) and key in keywords else value
+
+
+def unwritable(path: Path, error: OSError) -> Refusal:
+    hint = "Choose a file in a folder that exists and that you may write to."
+    return Refusal("unwritable", f"Can't write {path}: {error.strerror}.", hint=hint)
 
 
 def to_json(value: object) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import ssl
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from msgspec import Struct
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import CancelToken
 from installer_gui.base.network_errors import bad_status, host_of, unreachable
+from installer_gui.base.proxies import proxies, proxy_for
 from installer_gui.base.text import without_credentials
 
 _TIMEOUT = httpx.Timeout(20, connect=10)
@@ -105,18 +107,40 @@ def _certificates() -> ssl.SSLContext:
         ) from error
 
 
+class _Router(httpx.BaseTransport):
+    """httpx's own reading of the proxy variables rejects common ones, such as IPv6 ranges."""
+
+    def __init__(self, routes: dict[str, str]) -> None:
+        self._routes, self._certificates = routes, _certificates()
+        self._transports: dict[str | None, httpx.HTTPTransport] = {}
+        self._lock = threading.Lock()
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        proxy = proxy_for(request.url.scheme, request.url.host, self._routes)
+        with self._lock:
+            if proxy not in self._transports:
+                self._transports[proxy] = self._open(proxy)
+        return self._transports[proxy].handle_request(request)
+
+    def _open(self, proxy: str | None) -> httpx.HTTPTransport:
+        try:
+            return httpx.HTTPTransport(verify=self._certificates, proxy=proxy)
+        except (ValueError, httpx.InvalidURL) as error:
+            raise Refusal(
+                "proxy-setting",
+                without_credentials(f"The proxy {proxy} can't be used."),
+                hint="Give it as http://HOST:PORT or socks5://HOST:PORT. Check HTTPS_PROXY and "
+                "ALL_PROXY.",
+            ) from error
+
+    def close(self) -> None:
+        with self._lock:
+            for transport in self._transports.values():
+                transport.close()
+
+
 @contextmanager
 def open_http(proxy: str | None, cancel: CancelToken) -> Iterator[Http]:
-    try:
-        client = httpx.Client(
-            verify=_certificates(), proxy=proxy, timeout=_TIMEOUT, follow_redirects=True
-        )
-    except (ValueError, httpx.InvalidURL) as error:
-        raise Refusal(
-            "proxy-setting",
-            without_credentials(f"A proxy setting can't be used: {error}"),
-            hint="Give the proxy as http://HOST:PORT or socks5://HOST:PORT. Check HTTPS_PROXY, "
-            "ALL_PROXY and NO_PROXY.",
-        ) from error
-    with client:
+    router = _Router(proxies(proxy))
+    with httpx.Client(transport=router, timeout=_TIMEOUT, follow_redirects=True) as client:
         yield Http(client, cancel)

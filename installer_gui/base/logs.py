@@ -2,9 +2,12 @@
 
 import contextlib
 import errno
+import hashlib
 import logging
 import os
+import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from installer_gui.base.errors import Failure, WizardError
@@ -13,6 +16,7 @@ from installer_gui.base.paths import log_folder
 from installer_gui.base.text import without_credentials
 
 KEPT_LOGS = 20
+_MOST_LOG_CHARACTERS = 1 << 20
 log = logging.getLogger("torch-wizard")
 
 
@@ -43,6 +47,31 @@ _run_log = _RunLog()
 log.addHandler(_run_log)
 log.setLevel(logging.INFO)
 log.propagate = False
+
+
+def _install_log(folder: Path) -> Path:
+    key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+    return log_folder() / f"install-{key}.log"
+
+
+@contextlib.contextmanager
+def kept_log(folder: Path) -> Iterator[None]:
+    """Keeps this run's log as the folder's own, which a report can include months later."""
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            shutil.copyfile(_run_log.path, _install_log(folder))
+
+
+def read_install_log(folder: Path | None) -> str:
+    """With no folder, the log of the latest install anywhere: a failed one leaves none."""
+    try:
+        logs = [_install_log(folder)] if folder else children(log_folder(), "install-*.log")
+        latest = max(logs, key=lambda path: path.stat().st_mtime)
+        return latest.read_text(encoding="utf-8", errors="replace")[-_MOST_LOG_CHARACTERS:]
+    except (OSError, ValueError):
+        return ""
 
 
 def explain(error: Exception) -> WizardError:

@@ -33,6 +33,7 @@ def bad_status(url: str, status: int) -> NetworkFailure:
     hints = {
         401: "Check the user name and password in the index address.",
         403: "A proxy or firewall may be blocking it. Check that, and the address.",
+        404: "It does not have that file. Check the address of any mirror that you have set.",
         407: "Your proxy wants a user name and password: put them in its address.",
     }
     return NetworkFailure(

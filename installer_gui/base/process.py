@@ -10,9 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from msgspec import Struct
-
 from installer_gui.base.events import CancelToken
+from installer_gui.base.outcome import Outcome
 from installer_gui.base.process_tree import Process, ProcessTree, kill_with_descendants
 from installer_gui.base.text import decode_output
 
@@ -24,15 +23,6 @@ _MAX_KEPT_CHARACTERS = 1 << 22
 
 # Given each line of output. A number returned is a new time limit, counted from now.
 LineWatcher = Callable[[str], float | None]
-
-
-class Outcome(Struct, frozen=True):
-    """`exit_code` is None after a timeout, or if the program could not be started."""
-
-    exit_code: int | None
-    stdout: str = ""
-    stderr: str = ""
-    timed_out: bool = False
 
 
 def run(

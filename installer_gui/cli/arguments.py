@@ -148,16 +148,51 @@ def build_parser() -> argparse.ArgumentParser:
     verify.add_argument("folder", type=_path, metavar="DIR", help=help_text)
     _add_timeout_flag(verify)
     _add_card_flags(verify)
+
+    def subject_arguments(sub: argparse.ArgumentParser) -> None:
+        sub.add_argument(
+            "folder", nargs="?", type=_path, metavar="DIR", default=None, help=help_text
+        )
+        sub.add_argument(
+            "--log", type=_path, metavar="FILE", help="error text; - is standard input"
+        )
+        sub.add_argument("-y", "--yes", action="store_true", help="consent without a prompt")
+        _add_timeout_flag(sub)
+
+    doctor = command("doctor", "find the cause of a problem, and repair it", ".venv --fix")
+    subject_arguments(doctor)
+    _add_snapshot_flag(doctor)
+    add = doctor.add_argument
+    add("--bundle", type=_path, metavar="FILE", help="a report from another computer")
+    add(
+        "--answer",
+        dest="answers",
+        action="append",
+        metavar="QUESTION=CAUSE",
+        help="as it lists them",
+    )
+    add = doctor.add_mutually_exclusive_group().add_argument
+    add("--fix", action="store_true", help="show each repair, ask, apply it and test again")
+    add("--undo", action="store_true", help="take back the last --fix")
+    _add_choice_flags(doctor)
+
+    bundle = command("bundle", "save a report for someone who can help", ".venv -o report.zip")
+    subject_arguments(bundle)
+    bundle.add_argument(
+        "-o", "--output", type=_path, metavar="FILE", help="default: torch-wizard-report.zip"
+    )
+    _add_card_flags(bundle)
     return parser
 
 
 def parse_arguments(words: Sequence[str]) -> dict[str, Any]:
     """Only what was given, by the names that `Request` uses."""
     options = vars(build_parser().parse_args(words))
-    if options.get("snapshot") and options.get("command") in ("install", "verify"):
+    changes = options.get("command") in ("install", "verify") or options.keys() & {"fix", "undo"}
+    if changes and options.keys() & {"snapshot", "bundle"}:
         raise UsageError(
-            "A snapshot is only a recording, so nothing can be installed or tested on it.",
-            hint="Use --snapshot with `detect`, `plan` or the wizard.",
+            "That is only a recording, so nothing can be installed, tested or repaired.",
+            hint="Run the command on that computer itself.",
         )
     return options
 

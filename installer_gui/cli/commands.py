@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from installer_gui.base.errors import Refusal
 from installer_gui.base.events import CancelToken, Task
 from installer_gui.cli import render
 from installer_gui.cli.output import show, show_json, tell
 from installer_gui.cli.progress import progress_display
-from installer_gui.cli.prompts import can_ask, confirm, discard_typing
+from installer_gui.cli.prompts import require_consent
 from installer_gui.plan.request import Request
 from installer_gui.workflow.computer import examine
 from installer_gui.workflow.installing import install
@@ -34,16 +33,7 @@ def run_install(request: Request, yes: bool, as_json: bool, cancel: CancelToken)
 
 def review_and_install(proposal: Proposal, yes: bool, as_json: bool, cancel: CancelToken) -> int:
     tell("Ready to install", *render.plan_lines(proposal), "")
-    if not yes and not can_ask():
-        hint = "There is no terminal to ask in. Add --yes to consent."
-        raise Refusal(
-            "no-consent", "Nothing was installed, because nobody has agreed to it.", hint=hint
-        )
-    if not yes:
-        discard_typing()
-        if not confirm("Install?"):
-            hint = "`torch-wizard install --help` lists what you can change."
-            raise Refusal("no-consent", "Nothing was installed.", hint=hint)
+    require_consent("Install?", yes, "Nothing was installed.")
     with progress_display() as update:
         installation = install(proposal, Task(cancel, update))
     verification = installation.verification
@@ -74,4 +64,6 @@ def run_verify(request: Request, as_json: bool, cancel: CancelToken) -> int:
         show_json({"path": str(target.folder), "verification": verification})
     else:
         show([headline(verification), *render.stage_lines(verification)])
+        if not verification.passed:
+            show([render.find_the_cause(target.folder)])
     return 0 if verification.passed else 1

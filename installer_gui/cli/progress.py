@@ -11,13 +11,13 @@ from installer_gui.workflow.progress import ProgressState
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[[Event], None]]:
+def progress_display(announce: bool = True) -> Iterator[Callable[[Event], None]]:
     state = ProgressState()
     announced: list[Step] = []
 
     def update(event: Event) -> None:
         state.update(event)
-        if state.current and state.current.step not in announced:
+        if announce and state.current and state.current.step not in announced:
             step = state.current.step
             announced.append(step)
             tell(f"[{state.steps.index(step) + 1}/{len(state.steps)}] {step.value}")

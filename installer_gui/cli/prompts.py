@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from installer_gui.base.errors import Cancelled
+from installer_gui.base.errors import Cancelled, Refusal
 from installer_gui.base.text import printable
 from installer_gui.cli.output import tell
 
@@ -47,7 +47,19 @@ def confirm(question: str, default: bool = True) -> bool:
         tell("Please answer y or n.")
 
 
-def discard_typing() -> None:
+def require_consent(question: str, given: bool, otherwise: str) -> None:
+    if given:
+        return
+    if not can_ask():
+        raise Refusal(
+            "no-consent", otherwise, hint="There is no terminal to ask in. Add --yes to consent."
+        )
+    _discard_typing()
+    if not confirm(question):
+        raise Refusal("no-consent", otherwise, hint="Add --help to see what you can change.")
+
+
+def _discard_typing() -> None:
     """An Enter pressed while we were busy must not consent to what has not been shown yet."""
     if sys.platform == "win32":
         import msvcrt

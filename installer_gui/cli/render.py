@@ -1,14 +1,16 @@
 """Plans and results, as text and as JSON."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from installer_gui.base.text import without_credentials
 from installer_gui.cli.output import wrapped
 from installer_gui.plan.model import Notice
 from installer_gui.verify.model import Verification
+from installer_gui.workflow.commands import activation_commands, command_line
 from installer_gui.workflow.installing import Installation
 from installer_gui.workflow.planning import Proposal
-from installer_gui.workflow.summary import activation_commands, outcome_headline, plan_rows
+from installer_gui.workflow.summary import outcome_headline, plan_rows
 from installer_gui.workflow.wording import CALLED_CUDA
 
 _MOST_OUTPUT_LINES = 12
@@ -43,7 +45,7 @@ def plan_fields(proposal: Proposal) -> dict[str, object]:
         "rocm": plan.rocm,
         "index_url": without_credentials(plan.index_url),
         "requirements": [pin.requirement for pin in plan.pins],
-        "download_bytes": plan.download_bytes,
+        "download_bytes": proposal.download_bytes,
         "download_exact": plan.download_exact,
         "needed_bytes": proposal.needed_bytes,
         "free_bytes": proposal.free_bytes,
@@ -63,6 +65,10 @@ def stage_lines(verification: Verification) -> Iterator[str]:
         )
 
 
+def find_the_cause(folder: Path) -> str:
+    return f"\nTo find the cause, run:\n  {command_line('doctor', folder)}"
+
+
 def outcome_lines(proposal: Proposal, installation: Installation) -> Iterator[str]:
     verification = installation.verification
     yield outcome_headline(proposal, installation)
@@ -70,7 +76,7 @@ def outcome_lines(proposal: Proposal, installation: Installation) -> Iterator[st
     yield from notice_lines(installation.notices)
     if verification and not verification.passed:
         yield from notice_lines(proposal.plan.warnings)
-        yield "\nOnce that is put right, run the same install again; nothing is fetched twice."
+        yield find_the_cause(installation.environment.folder)
         return
     yield ""
     if proposal.plan.cards:

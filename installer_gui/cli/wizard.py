@@ -9,6 +9,7 @@ from installer_gui.base.errors import NetworkFailure, Refusal
 from installer_gui.base.events import CancelToken, Task
 from installer_gui.cli import render
 from installer_gui.cli.commands import review_and_install
+from installer_gui.cli.doctor import run_text_troubleshooter
 from installer_gui.cli.output import show, show_error, tell, wrapped
 from installer_gui.cli.prompts import ask, confirm
 from installer_gui.machine.model import Machine
@@ -19,6 +20,7 @@ from installer_gui.workflow.choices import (
     CardOption,
     answer_card,
     card_options,
+    check_named_cards,
     inspect_folder,
     offers_zentorch,
     preselected,
@@ -30,21 +32,32 @@ from installer_gui.workflow.remedies import remedy_for
 from installer_gui.workflow.wording import CARD_QUESTION, FOLDER_QUESTION, system_line
 
 
+class _WantsRepair(Exception):
+    pass
+
+
 def run_text_wizard(request: Request, snapshot: Path | None, cancel: CancelToken) -> int:
     computer = examine(snapshot, cancel)
     tell(f"Torch Wizard on {system_line(computer.machine)}. Enter takes the default; Ctrl+C quits.")
-    request = _ask_card(computer.machine, request)
+    check_named_cards(computer.machine, request)
+    try:
+        request = _ask_card(computer.machine, request, offer_repair=not computer.recorded)
+    except _WantsRepair:
+        return run_text_troubleshooter(request, None, cancel)
     if not computer.recorded:
         request = _ask_folder(request)
     proposal = _propose(computer, request, cancel)
     if computer.recorded:
         show(["This is what would be installed on that computer", *render.plan_lines(proposal)])
         return 0
-    return review_and_install(proposal, yes=False, as_json=False, cancel=cancel)
+    code = review_and_install(proposal, yes=False, as_json=False, cancel=cancel)
+    if code and confirm("\nFind the cause now?"):
+        return run_text_troubleshooter(proposal.request, proposal.folder, cancel)
+    return code
 
 
-def _ask_card(machine: Machine, request: Request) -> Request:
-    options = card_options(machine)
+def _ask_card(machine: Machine, request: Request, offer_repair: bool = False) -> Request:
+    options = card_options(machine, request)
     numbered = {str(n): o for n, o in enumerate((o for o in options if o.enabled), start=1)}
     numbers = {option.key: number for number, option in numbered.items()}
     tell("", CARD_QUESTION)
@@ -52,8 +65,13 @@ def _ask_card(machine: Machine, request: Request) -> Request:
         label = f"{numbers[option.key]})" if option.enabled else "-"
         tell(f"  {label:<3}{option.title}")
         tell(*(wrapped(line, "     ") for line in (option.facts, option.status) if line))
-    default = ",".join(numbers[key] for key in preselected(machine, request) if key in numbers)
-    chosen = _ask_numbers(numbered, default)
+    if offer_repair:
+        tell("  f) Fix an existing environment instead")
+    first, *more = [key for key in preselected(machine, request) if key in numbers] or [""]
+    usable = [gpu.id for gpu in machine.gpus if gpu.usable]
+    keys = [first, *(key for key in more if key in usable and first in usable)]
+    default = ",".join(numbers[key] for key in keys if key)
+    chosen = _ask_numbers(numbered, default, offer_repair)
     target, zentorch = None, False
     if chosen[0].needs_target and not request.gfx:
         while not (target := parse_target(ask("Its gfx target, such as gfx1201:"))):
@@ -61,15 +79,19 @@ def _ask_card(machine: Machine, request: Request) -> Request:
     if chosen[0].is_processor and offers_zentorch(machine, request):
         tell(wrapped(ZENTORCH_AND_AOCL))
         zentorch = confirm("Add zentorch?")
-    return answer_card(request, chosen, target, zentorch)
+    return answer_card(machine, request, chosen, target, zentorch)
 
 
-def _ask_numbers(numbered: dict[str, CardOption], default: str) -> list[CardOption]:
+def _ask_numbers(
+    numbered: dict[str, CardOption], default: str, offer_repair: bool
+) -> list[CardOption]:
     several = (
         ", or several with commas" if sum(o.gpu is not None for o in numbered.values()) > 1 else ""
     )
     while True:
         answer = ask(f"Number{several}{f' [{default}]' if default else ''}:") or default
+        if offer_repair and answer.lower() == "f":
+            raise _WantsRepair
         numbers = dict.fromkeys(re.split(r"[,\s]+", answer.strip(", ")))
         chosen = [numbered[number] for number in numbers if number in numbered]
         alone = any(option.is_processor or option.needs_target for option in chosen)

@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -14,13 +15,12 @@ from installer_gui.base.text import listed, size
 from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import RECEIPT_NAME
 from installer_gui.install.transaction import BACKUP_NAME, DRAFTS, is_unfinished
+from installer_gui.plan.compatibility import LONGEST_WINDOWS_PATH
 from installer_gui.plan.model import Notice
 
 DEFAULT_NAME = "pytorch-env"
 # Known sets unpack to between 2.7 and 3.9 times their download.
 _UNPACKED_PER_BYTE = 4
-# Windows stops at 260 characters, and AMD's deepest file takes the rest.
-_LONGEST_WINDOWS_PATH = 76
 _SYNCED = re.compile(
     r"onedrive( - .*)?|dropbox|google ?drive|icloud ?drive|nextcloud", re.IGNORECASE
 )
@@ -30,9 +30,26 @@ def absolute(folder: Path) -> Path:
     return Path(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111
 
 
+def _numbered(parent: Path) -> Iterator[Path]:
+    return (
+        parent / (DEFAULT_NAME if n == 1 else f"{DEFAULT_NAME}-{n}") for n in itertools.count(1)
+    )
+
+
 def default_folder() -> Path:
-    names = (DEFAULT_NAME if n == 1 else f"{DEFAULT_NAME}-{n}" for n in itertools.count(1))
-    return next(folder for name in names if not _is_foreign(folder := Path.home() / name))
+    return next(folder for folder in _numbered(Path.home()) if not _is_foreign(folder))
+
+
+def fresh_folder(plain: bool) -> Path:
+    """One that does not exist yet. With `plain`, outside a home whose own name is the trouble."""
+    parent = Path.home()
+    if plain and sys.platform == "win32" and _is_awkward(parent):
+        parent = Path(parent.anchor)
+    return next(folder for folder in _numbered(parent) if not os.path.lexists(folder))
+
+
+def _is_awkward(folder: Path) -> bool:
+    return " " in str(folder) or not str(folder).isascii()
 
 
 def is_ours(folder: Path) -> bool:
@@ -108,9 +125,9 @@ def folder_notices(folder: Path) -> list[Notice]:
     texts = []
     if any(_SYNCED.fullmatch(part) for part in folder.parts):
         texts.append("This folder is synced to the cloud, which would upload gigabytes.")
-    if sys.platform == "win32" and len(str(folder)) > _LONGEST_WINDOWS_PATH:
+    if sys.platform == "win32" and len(str(folder)) > LONGEST_WINDOWS_PATH:
         texts.append("This path is so long that some of AMD's files may not open.")
-    if " " in str(folder) or not str(folder).isascii():
+    if _is_awkward(folder):
         texts.append("Some of AMD's tools fail on a path with spaces or accents.")
     return [Notice(f"{text} Another folder is safer.") for text in texts]
 

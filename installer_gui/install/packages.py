@@ -5,16 +5,13 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
-
 from installer_gui.base.errors import Failure
 from installer_gui.base.events import Progress, Step, Task
 from installer_gui.base.files import children
 from installer_gui.base.process import run
+from installer_gui.install.changes import Changes, differs
 from installer_gui.install.environment import Environment
-from installer_gui.install.receipt import Receipt
-from installer_gui.install.transaction import clear_venv
+from installer_gui.install.transaction import remove
 from installer_gui.install.uv import Uv, is_url
 from installer_gui.plan.model import Pin, Plan, in_torch_family
 
@@ -22,55 +19,39 @@ _UV_DOWNLOAD = re.compile(r"\s*Download(ing|ed) (\S+)(?: \(([0-9.]+)([KMG])iB\))
 _ENSUREPIP_SECONDS = 180
 
 
-def needs_new_venv(environment: Environment, plan: Plan, previous: Receipt | None) -> bool:
-    return not (
-        previous and previous.python.label == plan.python.label and environment.python.exists()
-    )
+# What making a venv puts among the scripts. The rest there is a package's or the user's.
+_VENV_SCRIPT = re.compile(r"(pythonw?[\d.t]*|pydoc|(de)?activate(_this)?)(\.\w+)?", re.IGNORECASE)
 
 
-def _differs(pin: Pin, installed: dict[str, str]) -> bool:
-    """A library such as NumPy stays at whichever version the user has."""
-    if pin.project not in installed or not in_torch_family(pin.project):
-        return pin.project not in installed
-    try:
-        return Version(installed[pin.project]) != Version(pin.version)
-    except InvalidVersion:
-        return True
-
-
-def _outdated(installed: dict[str, str], plan: Plan, previous: Receipt | None) -> list[str]:
-    """What we installed for the old set, and would now be out of step with torch."""
-    ours = previous.projects if previous else ()
-    return [p for p in ours if p in installed and in_torch_family(p) and p not in plan.projects]
-
-
-def needs_packages(environment: Environment, plan: Plan, previous: Receipt | None) -> bool:
-    if needs_new_venv(environment, plan, previous):
-        return True
-    installed = environment.installed()
-    lost = any(project not in installed for project in plan.projects if in_torch_family(project))
-    changed = any(_differs(pin, installed) for pin in plan.pins)
-    return lost or changed or bool(_outdated(installed, plan, previous))
+def steps_for(plan: Plan, changes: Changes) -> list[Step]:
+    needed = {
+        Step.PYTHON: changes.new_venv and plan.python.executable is None,
+        Step.ENVIRONMENT: changes.new_venv,
+        Step.DOWNLOAD: changes.any,
+        Step.INSTALL: changes.any,
+    }
+    return [step for step in needed if needed[step]]
 
 
 class PackageInstaller:
-    def __init__(self, environment: Environment, plan: Plan, uv: Uv, task: Task) -> None:
-        self._environment, self._plan, self._uv, self._task = environment, plan, uv, task
+    def __init__(
+        self, environment: Environment, plan: Plan, changes: Changes, uv: Uv, task: Task
+    ) -> None:
+        self._environment, self._plan, self._changes = environment, plan, changes
+        self._uv, self._task = uv, task
         self._downloads: dict[str, int] = {}
         self._done_bytes = 0
 
-    def run(self, python: str, previous: Receipt | None) -> None:
-        environment, plan = self._environment, self._plan
-        carried: list[str] = []
-        if needs_new_venv(environment, plan, previous):
-            self._task.emit(Progress(Step.ENVIRONMENT))
-            carried = self._users_packages(previous) if previous else []
-            clear_venv(environment.folder)
-            self._uv.create_venv(environment.folder, python)
-        self._task.emit(Progress(Step.DOWNLOAD, total_bytes=plan.download_bytes))
+    def run(self) -> None:
+        environment, plan, changes = self._environment, self._plan, self._changes
+        if not changes.any:
+            return
+        if changes.new_venv:
+            self._make_venv()
+        self._task.emit(Progress(Step.DOWNLOAD, total_bytes=changes.download_bytes))
         installed = environment.installed()
-        if outdated := _outdated(installed, plan, previous):
-            self._uv.uninstall(environment.python, outdated)
+        if changes.removals:
+            self._uv.uninstall(environment.python, changes.removals)
         pins = [p for p in plan.pins if in_torch_family(p.project) or p.project not in installed]
         own = [pin for pin in pins if pin.origin == "torch-index"]
         other = [pin for pin in pins if pin.origin == "package-index"]
@@ -80,11 +61,27 @@ class PackageInstaller:
         self._task.emit(Progress(Step.INSTALL, "Adding the remaining packages"))
         if add_ons := [pin for pin in other if in_torch_family(pin.project)]:
             self._install([*add_ons, Pin("torch", plan.torch)], plan.package_index)
-        if "pip" not in installed:
+        if changes.new_venv:
             self._add_pip()
-        if carried:
-            self._restore(carried)
+        if changes.carried:
+            self._restore(changes.carried)
         self._check_what_arrived()
+
+    def _make_venv(self) -> None:
+        environment, python = self._environment, self._plan.python.executable
+        if python is None:
+            self._task.emit(Progress(Step.PYTHON, f"Downloading Python {self._plan.python.label}"))
+            python = self._uv.fetch_python(self._plan.python)
+        self._task.emit(Progress(Step.ENVIRONMENT))
+        scripts = [p for p in children(environment.scripts) if _VENV_SCRIPT.fullmatch(p.name)]
+        sites = [environment.site_packages, *children(environment.folder, "lib*/python3*")]
+        for path in (*environment.files_outside_site(), *scripts, *sites):
+            remove(path)
+        # uv would replace the .gitignore of a project whose top is the venv.
+        ignores = {path: path.read_bytes() for path in children(environment.folder, ".gitignore")}
+        self._uv.create_venv(environment.folder, python)
+        for path, content in ignores.items():
+            path.write_bytes(content)
 
     def _install(self, pins: Sequence[Pin], source: str | None, *, last: bool = False) -> None:
         def watch(line: str) -> None:
@@ -104,7 +101,7 @@ class PackageInstaller:
         else:
             self._done_bytes += self._downloads.pop(found[2], 0)
         largest = max(self._downloads, key=self._downloads.__getitem__, default="")
-        total = self._plan.download_bytes
+        total = self._changes.download_bytes
         self._task.emit(Progress(Step.DOWNLOAD, largest, min(self._done_bytes, total), total))
 
     def _add_pip(self) -> None:
@@ -118,17 +115,7 @@ class PackageInstaller:
             if run(args, timeout=_ENSUREPIP_SECONDS, cancel=self._task.cancel).exit_code != 0:
                 raise
 
-    def _users_packages(self, previous: Receipt) -> list[str]:
-        if self._environment.python.exists():
-            lines = self._uv.freeze(self._environment.python)
-        else:
-            lines = [
-                f"{name}=={version}" for name, version in self._environment.installed().items()
-            ]
-        ours = {*previous.projects, *self._plan.projects, "pip"}
-        return [line for line in lines if canonicalize_name(re.split(r"[= ]", line)[0]) not in ours]
-
-    def _restore(self, requirements: list[str]) -> None:
+    def _restore(self, requirements: Sequence[str]) -> None:
         """The list is already complete, so nothing is resolved and torch cannot be replaced."""
         with tempfile.TemporaryDirectory() as scratch:
             listing = Path(scratch, "requirements.txt")
@@ -138,7 +125,9 @@ class PackageInstaller:
 
     def _check_what_arrived(self) -> None:
         installed = self._environment.installed()
-        if wrong := [pin for pin in self._plan.pins if _differs(pin, installed)]:
+        if wrong := [
+            pin for pin in self._plan.pins if differs(pin.project, pin.version, installed)
+        ]:
             raise Failure(
                 "wrong-package",
                 f"We asked for {wrong[0].requirement}, but got "

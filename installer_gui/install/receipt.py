@@ -21,6 +21,8 @@ _RECEIPT_FILE = UserFile(
 
 class Receipt(Struct, frozen=True, kw_only=True):
     format: int = RECEIPT_FORMAT
+    # Where it was made: a venv that has been moved since no longer works.
+    path: str
     torch: str
     rocm: str | None
     python: Interpreter
@@ -34,8 +36,9 @@ class Receipt(Struct, frozen=True, kw_only=True):
     passed: bool | None = None
 
 
-def receipt_for(plan: Plan) -> Receipt:
+def receipt_for(plan: Plan, folder: Path) -> Receipt:
     return Receipt(
+        path=str(folder.resolve()),
         torch=plan.torch,
         rocm=plan.rocm,
         python=plan.python,

@@ -23,6 +23,7 @@ from installer_gui.install.receipt import RECEIPT_NAME
 
 JOURNAL_NAME = ".torch-wizard-journal.json"
 BACKUP_NAME = ".torch-wizard-backup"
+UNDO_NAME = ".torch-wizard-undo"
 # What a kill leaves of a journal or receipt that was being written.
 DRAFTS = ".*torch-wizard*.tmp"
 # What uv and wheels put at the top of a venv. Anything else there is the user's, and stays.
@@ -68,18 +69,21 @@ def is_unfinished(folder: Path) -> bool:
 
 
 @contextlib.contextmanager
-def transaction(folder: Path) -> Iterator[None]:
-    """Commits if the block ends, and undoes if it raises. The caller holds the lock."""
+def transaction(folder: Path, on_commit: Callable[[Journal], None] | None = None) -> Iterator[None]:
+    """Commits if the block ends, and undoes if it raises. The caller holds the lock.
+
+    `on_commit` may take the backup for a later undo. Without it, an earlier one is dropped.
+    """
     made_folders = sum(not path.exists() for path in (folder, *folder.parents))
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        saved = _venv_entries(folder)
+        saved = venv_entries(folder)
         for name in saved:
             _link_tree(folder / name, folder / BACKUP_NAME / name)
         journal = Journal(saved=tuple(saved), made_folders=made_folders)
         replace_text(folder / JOURNAL_NAME, to_json(journal))
     except BaseException:
-        _remove(folder / BACKUP_NAME)
+        remove(folder / BACKUP_NAME)
         _remove_made_folders(folder, made_folders)
         raise
     try:
@@ -89,7 +93,11 @@ def transaction(folder: Path) -> Iterator[None]:
         raise
     (folder / JOURNAL_NAME).unlink()
     with contextlib.suppress(OSError):
-        _remove(folder / BACKUP_NAME)
+        if on_commit:
+            on_commit(journal)
+        else:
+            remove(folder / UNDO_NAME)
+        remove(folder / BACKUP_NAME)
 
 
 def recover(folder: Path) -> None:
@@ -99,35 +107,35 @@ def recover(folder: Path) -> None:
         for draft in children(folder, DRAFTS):
             draft.unlink()
         if not is_unfinished(folder):
-            if (folder / RECEIPT_NAME).exists():
-                _remove(backup)
+            remove(backup)
             return
         journal = _JOURNAL_FILE.read_json(folder / JOURNAL_NAME, Journal)
-        for name in _venv_entries(folder):
+        for name in venv_entries(folder):
             if name not in journal.saved:
-                _remove(folder / name)
-        for name in _venv_entries(backup):
-            _remove(folder / name)
+                remove(folder / name)
+        for name in venv_entries(backup):
+            remove(folder / name)
             _patiently((backup / name).rename, folder / name)
-        _remove(backup)
+        remove(backup)
         (folder / JOURNAL_NAME).unlink()
     except OSError as error:
         raise Failure(
             "undo-failed",
             f"The unfinished change to {folder} could not be undone: {error}",
-            hint="Close the programs that use this environment, then install again. That first "
-            "puts back what was there.",
+            hint="Close the programs that use this environment, then run Torch Wizard on it "
+            "again. That first puts back what was there.",
         ) from error
     _remove_made_folders(folder, journal.made_folders)
 
 
-def clear_venv(folder: Path) -> None:
-    """Inside a transaction: make room for a new venv, leaving the user's own files."""
-    for name in _venv_entries(folder):
-        _remove(folder / name)
+def settle(folder: Path) -> None:
+    """Before an environment is read: undo what a killed run of ours left half done."""
+    if is_unfinished(folder):
+        with locked(folder):
+            recover(folder)
 
 
-def _venv_entries(folder: Path) -> list[str]:
+def venv_entries(folder: Path) -> list[str]:
     names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
     return sorted(VENV_ENTRIES.intersection(names))
 
@@ -149,7 +157,7 @@ def _link_tree(source: Path, target: Path) -> None:
         shutil.copy2(source, target)
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     def remove_once(path: Path) -> None:
         try:
             if path.is_dir() and not path.is_symlink():

@@ -2,7 +2,6 @@
 
 import os
 import re
-import urllib.request
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from installer_gui.base.events import Output, Task
 from installer_gui.base.logs import log
 from installer_gui.base.paths import cache_folder, python_folder
 from installer_gui.base.process import run
+from installer_gui.base.proxies import proxies
 from installer_gui.base.text import printable, without_credentials
 from installer_gui.install.uv_errors import uv_failure
 from installer_gui.plan.model import Interpreter
@@ -101,20 +101,14 @@ class Uv:
             "remove the old packages", ["pip", "uninstall", "--python", str(python), *projects]
         )
 
-    def freeze(self, python: Path) -> list[str]:
-        args = ["pip", "freeze", "--python", str(python)]
-        return self._run("list the installed packages", args, quiet=True).splitlines()
-
     def _environment(self, for_python: bool) -> dict[str, str]:
         kept = _NETWORK_SETTINGS + (_PYTHON_SETTINGS if for_python else ())
         env = {"UV_PYTHON_INSTALL_DIR": str(python_folder()), "UV_HTTP_TIMEOUT": "120"}
         env |= {n: v for n, v in os.environ.items() if n in kept or not n.startswith(_DROPPED)}
-        # httpx also finds the proxy in Windows' settings; uv must take the same route.
-        proxies = urllib.request.getproxies()
-        if self._proxy:
-            proxies = {"http": self._proxy, "https": self._proxy}
         env = {name: value for name, value in env.items() if not name.upper().endswith("_PROXY")}
-        env |= {f"{scheme.upper()}_PROXY": address for scheme, address in proxies.items()}
+        env |= {
+            f"{scheme.upper()}_PROXY": address for scheme, address in proxies(self._proxy).items()
+        }
         return env | {
             "UV_CACHE_DIR": str(cache_folder() / "uv"),
             "UV_SYSTEM_CERTS": "true",

@@ -4,7 +4,7 @@ import re
 
 from installer_gui.base.errors import Failure
 from installer_gui.base.logs import disk_full
-from installer_gui.base.network_errors import host_of, unreachable
+from installer_gui.base.network_errors import bad_status, host_of, unreachable
 from installer_gui.base.text import without_credentials
 
 _DISK_FULL = re.compile(r"os error (28|112|122)\)")
@@ -37,6 +37,8 @@ def uv_failure(action: str, output: str, source: str | None) -> Failure:
         )
     if _NETWORK.search(details):
         url = re.search(r"https?://[^\s`)'\"]+", details)
+        if url and (status := re.search(r"HTTP status \w+ error \((\d{3})", details)):
+            return bad_status(url[0], int(status[1]))
         return unreachable(host_of(url[0] if url else source or "the server"), details)
     return Failure(
         "uv-failed",

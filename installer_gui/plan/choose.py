@@ -15,17 +15,14 @@ from installer_gui.catalog.model import Catalog
 from installer_gui.machine.model import Machine, System
 from installer_gui.plan.builds import Build, Part, Shelf, all_fit, with_zentorch
 from installer_gui.plan.cards import choose_cards, cpu_hint
-from installer_gui.plan.compatibility import glibc_minor
+from installer_gui.plan.compatibility import OLDEST_GLIBC_MINOR, glibc_minor
 from installer_gui.plan.contents import Contents, Incomplete, Tally
 from installer_gui.plan.model import Interpreter, Plan, Sources, in_torch_family
 from installer_gui.plan.no_build import Findings, is_wanted, no_build
 from installer_gui.plan.pythons import PythonChoice
-from installer_gui.plan.readiness import readiness
 from installer_gui.plan.request import Request
 from installer_gui.plan.wishes import check_request
 
-# AMD's wheels are tagged plain `linux`, so no installer checks this for us.
-_OLDEST_GLIBC_MINOR = 28
 ZENTORCH_AND_AOCL = (
     "zentorch is AMD's plug-in that speeds up inference in ordinary PyTorch; an AOCL build is a "
     "PyTorch compiled from source against AMD's maths libraries, which we don't install."
@@ -63,17 +60,15 @@ def make_plan(
         index_url=found.catalog.location,
         package_index=request.package_index,
         pins=found.contents.pins,
-        projects=found.contents.projects,
-        download_bytes=found.contents.download_bytes,
+        downloads=found.contents.downloads,
         download_exact=found.contents.exact,
         reasons=(
             *choice.reasons,
             *search.explain(found),
             *pythons.explain(found.python),
-            *_explain_contents(found),
+            *_explain_contents(found, request),
             *_explain_processor(machine, request, found),
         ),
-        warnings=tuple(readiness(machine, choice.cards, rocm)),
     )
 
 
@@ -82,9 +77,9 @@ def _check_system(machine: Machine, request: Request) -> None:
     if system.family not in ("windows", "linux"):
         message = f"Torch Wizard installs on Windows and Linux, not on {system.name}."
         raise Refusal("no-build", message, hint="Follow PyTorch's own instructions for it.")
-    if system.family == "linux" and glibc_minor(system) < _OLDEST_GLIBC_MINOR:
+    if system.family == "linux" and glibc_minor(system) < OLDEST_GLIBC_MINOR:
         has = f"has glibc {system.glibc}" if system.glibc else "has another C library"
-        message = f"PyTorch needs glibc 2.{_OLDEST_GLIBC_MINOR} or newer; {system.name} {has}."
+        message = f"PyTorch needs glibc 2.{OLDEST_GLIBC_MINOR} or newer; {system.name} {has}."
         raise Refusal("no-build", message, hint="Use a newer distribution, or a container of one.")
     if not request.on_cpu and system.architecture != "x86_64":
         message = f"AMD builds PyTorch for x86-64 only; this computer is {system.architecture}."
@@ -110,6 +105,7 @@ class _Search:
             self.findings.searched.append(catalog.name)
             shelf = Shelf(catalog, self._system, self._targets)
             builds = self._builds(shelf)
+            self.findings.has_torch |= bool(catalog.files(["torch"])["torch"])
             self.findings.offered += [build for build in builds if build.pythons(self._system)]
             wanted = [build for build in builds if is_wanted(build, self._request)]
             # Better PyTorch without a half-uploaded torchvision than no PyTorch at all.
@@ -131,7 +127,8 @@ class _Search:
     def _try(self, shelf: Shelf, build: Build, with_companions: bool) -> _Found | None:
         why = _gap(build.all_parts) or "its parts exist for no one Python"
         if supported := build.pythons(self._system):
-            groups = list(shelf.companions(build).values())
+            offered = shelf.companions(build)
+            groups = [offered[name] for name in self._request.companions if name in offered]
             if self._pythons.wish:
                 why = f"it has no version for Python {self._pythons.wish_label}"
             if not self._pythons.wish or self._pythons.wish_label in [p.label for p in supported]:
@@ -186,9 +183,10 @@ def _gap(parts: Sequence[Part]) -> str | None:
     return next((f"{p.project} {p.version} is missing" for p in parts if not p.files), None)
 
 
-def _explain_contents(found: _Found) -> list[str]:
+def _explain_contents(found: _Found, request: Request) -> list[str]:
     contents, reasons = found.contents, []
-    if absent := [name for name in ("torchvision", "torchaudio") if name not in contents.projects]:
+    projects = [download.project for download in contents.downloads]
+    if absent := [name for name in request.companions if name not in projects]:
         reasons.append(
             f"There is no {listed(absent, 'or')} for this build in {found.catalog.name}."
         )
@@ -201,7 +199,7 @@ def _explain_contents(found: _Found) -> list[str]:
         reasons.append(
             f"We take {listed(borrowed)} from the package index, as PyTorch's source has none."
         )
-    if any(project.startswith("nvidia-") for project in contents.projects):
+    if any(project.startswith("nvidia-") for project in projects):
         reasons.append("This PyTorch is large because it carries NVIDIA's libraries, unused here.")
     if not contents.exact:
         reasons.append("The server does not tell every size, so the download may be larger.")

@@ -11,6 +11,10 @@ from installer_gui.catalog.model import File
 from installer_gui.machine.model import System
 from installer_gui.plan.model import Interpreter
 
+# AMD's wheels are tagged plain `linux`, so no installer checks this for us.
+OLDEST_GLIBC_MINOR = 28
+# Windows stops at 260 characters, and AMD's deepest file takes the rest.
+LONGEST_WINDOWS_PATH = 76
 _MANYLINUX_ALIASES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 
 

@@ -13,7 +13,7 @@ from installer_gui.catalog.model import Catalog, File
 from installer_gui.machine.model import System
 from installer_gui.plan.builds import Part
 from installer_gui.plan.compatibility import best_file, marker_environment
-from installer_gui.plan.model import Interpreter, Pin, in_torch_family
+from installer_gui.plan.model import Download, Interpreter, Pin, in_torch_family
 
 # torch does not require NumPy, but warns at every import without it.
 _ALWAYS_WANTED = Requirement("numpy")
@@ -21,8 +21,7 @@ _ALWAYS_WANTED = Requirement("numpy")
 
 class Contents(Struct, frozen=True):
     pins: tuple[Pin, ...]
-    projects: tuple[str, ...]
-    download_bytes: int
+    downloads: tuple[Download, ...]
     exact: bool
 
 
@@ -56,16 +55,16 @@ class Tally:
             self._entries[part.project] = _Entry(file, catalog, frozenset(part.extras))
             self._pin(part.project, part.extras)
         self._follow([self._entries[part.project] for part in parts if part.has_dependencies])
-        if _ALWAYS_WANTED.name not in self._entries:
+        if "torch" in self._entries and _ALWAYS_WANTED.name not in self._entries:
             self._follow(self._add(_ALWAYS_WANTED, self._source))
             self._pin(_ALWAYS_WANTED.name)
-        sizes = [
-            size
-            for catalog, entries in _by_catalog(list(self._entries.values()))
-            for size in catalog.sizes(entry.file for entry in entries).values()
-        ]
-        exact = self._exact and None not in sizes
-        return Contents(tuple(self._pins), tuple(self._entries), sum(filter(None, sizes)), exact)
+        sizes: dict[File, int | None] = {}
+        for catalog, entries in _by_catalog(list(self._entries.values())):
+            sizes |= catalog.sizes(entry.file for entry in entries)
+        downloads = (Download(f.project, str(f.version), size or 0) for f, size in sizes.items())
+        return Contents(
+            tuple(self._pins), tuple(downloads), self._exact and None not in sizes.values()
+        )
 
     def _pin(self, project: str, extras: tuple[str, ...] = ()) -> None:
         entry = self._entries[project]

@@ -65,6 +65,12 @@ class Pin(Struct, frozen=True):
         return f"{self.project}{extras}=={self.version}"
 
 
+class Download(Struct, frozen=True):
+    project: str
+    version: str
+    size: int
+
+
 class Notice(Struct, frozen=True):
     """A warning, with the command or page that puts it right."""
 
@@ -82,9 +88,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     index_url: str
     package_index: str | None
     pins: tuple[Pin, ...]
-    # Every project that we expect to arrive, dependencies included.
-    projects: tuple[str, ...]
-    download_bytes: int
+    # Everything that we expect to arrive, dependencies included.
+    downloads: tuple[Download, ...]
     download_exact: bool
     reasons: tuple[str, ...]
     warnings: tuple[Notice, ...] = ()
@@ -92,6 +97,14 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def gfx(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(card.gfx for card in self.cards))
+
+    @property
+    def projects(self) -> tuple[str, ...]:
+        return tuple(download.project for download in self.downloads)
+
+    @property
+    def download_bytes(self) -> int:
+        return sum(download.size for download in self.downloads)
 
     def version_of(self, project: str) -> str | None:
         return next((pin.version for pin in self.pins if pin.project == project), None)

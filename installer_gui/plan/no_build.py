@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from packaging.version import Version
 
 from installer_gui.base.errors import Refusal
 from installer_gui.base.text import listed
@@ -25,6 +26,7 @@ class Findings(Struct):
     offered: list[Build] = []
     # Why builds that the user's choices allow were passed over, newest first.
     passed_over: list[tuple[Build, str]] = []
+    has_torch: bool = False
     has_nightly: bool = False
     on_other_system: bool = False
 
@@ -33,6 +35,8 @@ def is_wanted(build: Build, request: Request) -> bool:
     if not version_matches(build.torch, request.torch):
         return False
     if build.rocm and not version_matches(build.rocm, request.rocm):
+        return False
+    if build.rocm and request.rocm_before and build.rocm >= Version(request.rocm_before):
         return False
     named = str(build.torch) == request.torch or (build.rocm and str(build.rocm) == request.rocm)
     return request.channel == "nightly" or not build.is_prerelease or bool(named)
@@ -76,11 +80,12 @@ def no_build(
             for name, version in (("PyTorch", request.torch), ("ROCm", request.rocm))
             if version
         )
+        fixed = fixed or f"a ROCm before {request.rocm_before}"
         return _refusal(
             f"There is no {subject} with {fixed}.",
             f"On offer: {_some(build.label for build in stable)}.",
         )
-    hints = []
+    hints = [] if found.has_torch else ["It has no such PyTorch for any card: check its address."]
     if nightly := bool(found.offered or found.has_nightly):
         hints.append("There is a nightly build, which is untested: add --channel nightly.")
     if found.on_other_system:

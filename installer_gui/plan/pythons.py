@@ -80,11 +80,6 @@ class PythonChoice:
         )
 
     def explain(self, chosen: Interpreter) -> list[str]:
-        if self._current and chosen.label != self._current.label:
-            return [
-                f"This environment moves from Python {self._current.label} to {chosen.label}. "
-                "Your other packages are installed again at their present versions."
-            ]
         if chosen.executable:
             return self._explain_installed(chosen)
         add = (

@@ -20,6 +20,9 @@ class Request(Struct, frozen=True, kw_only=True):
     python: str | None = None
     torch: str | None = None
     rocm: str | None = None
+    # For repairs: only releases older than this one, and only the companions that are installed.
+    rocm_before: str | None = None
+    companions: tuple[str, ...] = ("torchvision", "torchaudio")
     channel: Literal["stable", "nightly"] = "stable"
     index_url: str | None = None
     package_index: str | None = None

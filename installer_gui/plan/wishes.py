@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from packaging.version import InvalidVersion, Version
 
 from installer_gui.base.errors import UsageError
-from installer_gui.base.text import without_credentials
 from installer_gui.plan.request import Request
 
 
@@ -30,7 +29,8 @@ def check_request(request: Request) -> None:
                 hint="Give numbers with dots between them, or leave it open for the newest.",
             ) from None
     for address in (request.index_url, request.package_index):
-        if address and "://" in address and not address.lower().startswith("file:"):
+        # A login without a scheme is no folder's name, and must not be repeated as one.
+        if address and re.match(r"(?!file:)([a-z0-9]+://|[^/\\@]+:[^/\\]+@)", address, re.I):
             _check_address(address, ("http", "https"))
     if request.proxy:
         _check_address(request.proxy, ("http", "https", "socks5", "socks5h"))
@@ -44,7 +44,7 @@ def _check_address(address: str, schemes: tuple[str, ...]) -> None:
     except ValueError:
         pass
     # A password with a slash in it is one way to get here, so nothing before an @ is repeated.
-    shown = re.sub(r"(?<=://).*@", "", without_credentials(address))
+    shown = re.sub(r"^([a-z0-9]+://)?.*@", r"\1", address)
     raise UsageError(
         f'"{shown}" is not an address that we can use.',
         hint="Write it as https://HOST/PATH. In a password, write / as %2F and # as %23.",

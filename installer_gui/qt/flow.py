@@ -7,21 +7,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication
 
-from installer_gui.base.awake import staying_awake
 from installer_gui.base.errors import Cancelled, WizardError
 from installer_gui.base.events import Task
 from installer_gui.plan.request import Request
+from installer_gui.qt.jobs import Jobs
 from installer_gui.qt.pages.done import DonePage
 from installer_gui.qt.pages.hardware import HardwarePage
 from installer_gui.qt.pages.page import BusyPage, ProblemPage
-from installer_gui.qt.pages.progress import ProgressPage
 from installer_gui.qt.pages.project import ProjectPage
 from installer_gui.qt.pages.review import ReviewPage
+from installer_gui.qt.trouble_flow import TroubleFlow
+from installer_gui.qt.widgets.basic import button
 from installer_gui.qt.window import Action, Window
-from installer_gui.qt.worker import Worker
-from installer_gui.workflow.choices import Question
+from installer_gui.workflow.choices import Question, check_named_cards
 from installer_gui.workflow.computer import Computer, examine
 from installer_gui.workflow.installing import Installation, install
 from installer_gui.workflow.planning import Proposal, propose
@@ -43,48 +42,50 @@ class Flow(QObject):
     def __init__(self, window: Window, request: Request, snapshot: Path | None) -> None:
         super().__init__(window)
         self._window, self._request, self._snapshot = window, request, snapshot
-        self._worker = Worker(self)
-        self._running: ProgressPage | None = None
-        self._close_when_stopped = False
+        self.jobs = Jobs(window)
+        self._worker = self.jobs.worker
         self._leave = Action(self.tr("&Cancel"), window.close)
-        self.exit_code = 0
-        window.may_close = self._may_close
-        window.set_steps(
+
+    def start(self) -> None:
+        self._window.set_steps(
             self.tr("Hardware"),
             self.tr("Project"),
             self.tr("Review"),
             self.tr("Install"),
             self.tr("Done"),
         )
-        if snapshot:
-            text = self.tr("A recording of another computer ({0}), for viewing only")
-            window.banner.show_text(text.format(snapshot.name))
-
-    def start(self) -> None:
+        text = self.tr("A recording of another computer ({0}), for viewing only")
+        self._window.banner.show_text(text.format(self._snapshot.name) if self._snapshot else "")
         self._window.show_page(
             BusyPage(CARD_QUESTION, self.tr("Looking at this computer…")), Screen.HARDWARE
         )
         self._window.set_actions(
             Action(self.tr("&Next"), self.start, enabled=False), cancel=self._leave
         )
-        self._worker.start(
-            lambda task: examine(self._snapshot, task.cancel), self._examined, self._unexamined
-        )
+        self._worker.start(self._examine, self._examined, self._unexamined)
 
-    def quit(self) -> None:
-        """Close without asking, once any change has been undone."""
-        self._close_when_stopped = True
-        if self._running:
-            self._stop()
-        else:
-            self._window.close()
+    def _examine(self, task: Task) -> Computer:
+        computer = examine(self._snapshot, task.cancel)
+        check_named_cards(computer.machine, self._request)
+        return computer
+
+    def _troubleshoot(self, place: Path | None = None, log: str = "", report: bool = False) -> None:
+        # It looks at an environment as it is, so only the sources and limits carry over.
+        request = Request(
+            index_url=self._request.index_url,
+            package_index=self._request.package_index,
+            proxy=self._request.proxy,
+            timeout=self._request.timeout,
+        )
+        flow = TroubleFlow(self._window, self.jobs, request, leave=self.start)
+        flow.start(place or self._snapshot, log, then_report=report)
 
     def _examined(self, computer: Computer) -> None:
-        self._computer, self.exit_code = computer, 0
+        self._computer, self.jobs.exit_code = computer, 0
         self._ask("card")
 
     def _unexamined(self, error: WizardError) -> None:
-        self.exit_code = error.exit_code
+        self.jobs.exit_code = error.exit_code
         page = ProblemPage(
             self.tr("We can't look at this computer"), error.message, error.hint, error.details
         )
@@ -96,7 +97,7 @@ class Flow(QObject):
         page: HardwarePage | ProjectPage
         forward: Callable[[], None]
         if question == "card":
-            page = HardwarePage(self._computer.machine, self._request, self.start)
+            page = HardwarePage(self._computer, self._request, self.start, self._troubleshoot)
             screen, forward = Screen.HARDWARE, partial(self._ask, "folder")
         else:
             page = ProjectPage(self._computer, self._request, show_advanced=question == "advanced")
@@ -137,7 +138,7 @@ class Flow(QObject):
         self._window.set_actions(primary, back, self._leave)
 
     def _show_proposal(self, proposal: Proposal) -> None:
-        self.exit_code = 0
+        self.jobs.exit_code = 0
         self._window.show_page(ReviewPage(proposal, self._ask), Screen.REVIEW)
         start = partial(self._install, proposal)
         self._set_review_actions(
@@ -154,85 +155,41 @@ class Flow(QObject):
             else:
                 self._review()
 
-        self.exit_code = error.exit_code
-        self._window.show_page(
-            ProblemPage(heading, error.message, remedy.hint, error.details), screen, "failed"
-        )
+        self.jobs.exit_code = error.exit_code
+        page = ProblemPage(heading, error.message, remedy.hint, error.details)
+        report = partial(self._troubleshoot, None, f"{error.message}\n{error.details}", report=True)
+        page.body.addWidget(button(self.tr("&Save report…"), report, "link"))
+        self._window.show_page(page, screen, "failed")
         self._set_review_actions(
             Action(f"&{remedy.label}", follow, commits=remedy.request != self._request)
         )
 
     def _install(self, proposal: Proposal) -> None:
-        def job(task: Task) -> Installation:
-            with staying_awake():
-                return install(proposal, task)
-
-        on_stopping = self.tr("Finished downloads are kept; the unfinished work is undone.")
-        self._running = ProgressPage(self.tr("Installing PyTorch"), on_stopping)
-        self._window.show_page(self._running, Screen.INSTALL)
-        self._keep_going()
-        self._worker.start(
-            job,
+        self.jobs.change(
+            self.tr("Installing PyTorch"),
+            Screen.INSTALL,
+            partial(install, proposal),
             partial(self._installed, proposal),
             partial(self._not_installed, proposal),
-            self._running.show_event,
         )
 
-    def _keep_going(self) -> None:
-        self._close_when_stopped = False
-        if self._running:
-            self._running.question.hide()
-            self._running.setFocus()
-        self._window.set_actions(cancel=Action(self.tr("&Cancel"), self._ask_to_stop))
-
-    def _ask_to_stop(self) -> None:
-        if self._running and self._window.cancel.isEnabled():
-            self._running.question.show()
-            stop = Action(self.tr("&Stop"), self._stop, commits=True)
-            self._window.set_actions(
-                Action(self.tr("&Keep installing"), self._keep_going), cancel=stop
-            )
-            self._window.primary.setFocus()
-
-    def _stop(self) -> None:
-        self._worker.cancel()
-        if self._running:
-            self._running.show_stopping()
-        self._window.set_actions(cancel=Action(self.tr("&Stop"), self._stop, enabled=False))
-
-    def _may_close(self) -> bool:
-        if self._running:
-            self._close_when_stopped = True
-            self._ask_to_stop()
-            return False
-        self._worker.abandon()
-        return True
-
     def _not_installed(self, proposal: Proposal, error: WizardError) -> None:
-        self._running = None
-        QApplication.alert(self._window)
-        if not isinstance(error, Cancelled):
+        if isinstance(error, Cancelled):
+            self._show_proposal(proposal)
+        else:
             self._show_problem(self.tr("The install didn't finish"), Screen.INSTALL, error)
-            return
-        self._show_proposal(proposal)
-        self.exit_code = error.exit_code
-        if self._close_when_stopped:
-            self._window.close()
 
     def _installed(self, proposal: Proposal, installation: Installation) -> None:
-        self._running = None
-        QApplication.alert(self._window)
         failed = bool(installation.verification and not installation.verification.passed)
-        self.exit_code = int(failed)
+        self.jobs.exit_code = int(failed)
         self._window.show_page(
             DonePage(proposal, installation), Screen.DONE, "failed" if failed else "passed"
         )
         close = Action(self.tr("&Close"), self._window.close)
         if failed:
-            again = partial(self._install, proposal)
-            back = Action(self.tr("&Back"), partial(self._ask, "card"))
+            find = Action(self.tr("&Find the cause"), partial(self._troubleshoot, proposal.folder))
             self._window.set_actions(
-                Action(self.tr("&Try again"), again, commits=True), back, close
+                find, Action(self.tr("&Back"), partial(self._ask, "card")), close
             )
         else:
             self._window.set_actions(replace(close, text=self.tr("&Finish")))

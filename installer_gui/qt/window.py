@@ -66,6 +66,7 @@ class Window(QMainWindow):
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._step_list = column(spacing=16)
         self.steps: list[StepLine] = []
+        self._in_order = True
         main = column(self.banner, self._scroll, self._footer(), spacing=0)
         self.setCentralWidget(holding(row(self._sidebar(), main, spacing=0)))
         self._apply_theme()
@@ -102,15 +103,16 @@ class Window(QMainWindow):
         footer.setLayout(layout)
         return footer
 
-    def set_steps(self, *names: str) -> None:
+    def set_steps(self, *names: str, in_order: bool = True) -> None:
+        """Only steps that come in order are ticked off as they are passed."""
+        self._in_order = in_order
         self.steps = [StepLine(name) for name in names]
         refill(self._step_list, *self.steps)
 
     def show_page(self, page: Page, step: int, status: str = "current") -> None:
         for position, line in enumerate(self.steps):
-            line.set_status(
-                "passed" if position < step else status if position == step else "waiting"
-            )
+            passed = self._in_order and position < step
+            line.set_status(status if position == step else "passed" if passed else "waiting")
         # The click that brought us here may still be running in the old page.
         if old := self._scroll.takeWidget():
             old.setParent(self)

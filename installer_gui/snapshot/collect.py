@@ -29,7 +29,8 @@ _OTHER_VARIABLES = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "LD_PRELOAD"),
     *("WSL_DISTRO_NAME", "container"),
 )
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)KEY($|_)")
+_VISUAL_C_RUNTIME = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll")
+SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)KEY($|_)")
 
 
 def collect_snapshot(cancel: CancelToken) -> Snapshot:
@@ -65,7 +66,7 @@ def _read_variables() -> dict[str, str]:
         name: without_credentials(value)
         for name, value in sorted(os.environ.items())
         if (name.startswith(ROCM_VARIABLE_PREFIXES) or name in _OTHER_VARIABLES)
-        and not _SECRET_NAME.search(name)
+        and not SECRET_NAME.search(name)
     }
 
 
@@ -78,12 +79,14 @@ if sys.platform == "win32":
         machine = os.environ.get("PROCESSOR_ARCHITEW6432") or os.environ.get(
             "PROCESSOR_ARCHITECTURE"
         )
+        system = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32")
         snapshot = Snapshot(
             platform=sys.platform,
             machine=machine or platform.machine(),
             os_version=f"{version.major}.{version.minor}.{version.build}",
             cpu=windows_registry.read_cpu(),
-            registry=windows_registry.read_display_drivers(),
+            registry=windows_registry.read_display_drivers() | windows_registry.read_policies(),
+            present={name: (system / name).exists() for name in _VISUAL_C_RUNTIME},
             devices=windows_devices.read_display_devices(),
         )
         return snapshot, rocm.record_windows_installs(recorder)
@@ -94,6 +97,7 @@ else:
     def _read_system(recorder: Recorder) -> tuple[Snapshot, list[Path]]:
         linux.record_system(recorder)
         linux.record_gpus(recorder)
+        linux.record_driver_obstacles(recorder)
         snapshot = Snapshot(
             platform=sys.platform,
             machine=platform.machine(),
@@ -102,5 +106,6 @@ else:
             cpu=linux.read_cpu(recorder),
             groups=linux.read_groups(),
             access=linux.read_access(recorder),
+            present=linux.read_presence(recorder),
         )
         return snapshot, rocm.record_linux_installs(recorder)

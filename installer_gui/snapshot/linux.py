@@ -20,10 +20,13 @@ _SYSTEM_FILES = ("/proc/version", "/sys/module/amdgpu/initstate", "/sys/module/a
 _CONTAINER_MARKS = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
 _GPU_FILES = (
     *("class", "vendor", "device", "revision", "product_name"),
-    *("mem_info_vram_total", "mem_info_gtt_total"),
+    *("mem_info_vram_total", "mem_info_gtt_total", "fw_version/mes_fw_version"),
     *(f"ip_discovery/die/0/GC/0/{part}" for part in ("major", "minor", "revision")),
 )
 _SIMD_FLAG = re.compile(r"sse4|avx|fma|f16c|bmi")
+_KERNEL_OPTION = re.compile(r"nomodeset|amdgpu|^ttm\.")
+_BLACKLIST = re.compile(r"^blacklist\s+amdgpu\b", re.MULTILINE)
+_LIBRARY_FOLDERS = ("/usr/lib64", "/usr/lib/x86_64-linux-gnu", "/lib/x86_64-linux-gnu", "/usr/lib")
 _NAME_LIST_BYTES = 8 << 20
 
 
@@ -35,6 +38,33 @@ def record_system(recorder: Recorder) -> None:
         recorder.record(name)
     for name in _CONTAINER_MARKS:
         recorder.record_presence(name)
+
+
+def record_driver_obstacles(recorder: Recorder) -> None:
+    """Only the lines that concern the GPU; the rest of these files names disks and hosts."""
+    options = (recorder.read("/proc/cmdline") or "").split()
+    recorder.files["/proc/cmdline"] = " ".join(filter(_KERNEL_OPTION.search, options))
+    for name in recorder.matches("/etc/modprobe.d", "*.conf"):
+        if lines := _BLACKLIST.findall(recorder.read(name) or ""):
+            recorder.files[name] = "\n".join(lines)
+    recorder.record("/sys/fs/selinux/enforce")
+
+
+def read_presence(recorder: Recorder) -> dict[str, bool]:
+    def anywhere(library: str, *more: str) -> bool:
+        folders = (*_LIBRARY_FOLDERS, *more, *os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+        return any(os.path.lexists(recorder.locate(f"{folder}/{library}")) for folder in folders)
+
+    secure_boot = recorder.matches("/sys/firmware/efi/efivars", "SecureBoot-*")
+    found = {
+        "secure-boot": any((recorder.read(name) or "").endswith("\x01") for name in secure_boot),
+        "amdgpu-dkms": os.path.lexists(recorder.locate("/var/lib/dkms/amdgpu")),
+        "librocdxg.so": anywhere("librocdxg.so", "/opt/rocm/lib"),
+    }
+    # On a system that keeps its libraries elsewhere, finding none would prove nothing.
+    if anywhere("libc.so.6"):
+        found["libatomic.so.1"] = anywhere("libatomic.so.1")
+    return found
 
 
 def record_gpus(recorder: Recorder) -> None:

@@ -11,6 +11,7 @@ PCI_DEVICES = "/sys/bus/pci/devices"
 KFD_NODES = "/sys/class/kfd/kfd/topology/nodes"
 AMD_NAMES_FILE = "/usr/share/libdrm/amdgpu.ids"
 PCI_NAMES_FILES = ("/usr/share/hwdata/pci.ids", "/usr/share/misc/pci.ids")
+SMART_APP_CONTROL_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\CI\Policy"
 # Display controllers, and the accelerator class of Instinct cards.
 GPU_PCI_CLASSES = ("0x03", "0x12")
 ROCM_VARIABLE_PREFIXES = (
@@ -77,3 +78,5 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     commands: dict[str, CommandReading] = {}
     pythons: tuple[PythonReading, ...] = ()
     failed_pythons: tuple[CommandReading, ...] = ()
+    # Things that were looked for by name. One that is not listed was not looked for.
+    present: dict[str, bool] = {}

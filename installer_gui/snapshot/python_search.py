@@ -12,7 +12,7 @@ from installer_gui.base.files import children
 from installer_gui.base.paths import python_folder
 from installer_gui.base.process import run
 
-_NAME = re.compile(r"(python|pypy)(\d(\.\d+)?t?)?(\.exe)?", re.IGNORECASE)
+PYTHON_NAME = re.compile(r"(python|pypy)(\d(\.\d+)?t?)?(\.exe)?", re.IGNORECASE)
 _CONDA_FOLDERS = ("miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba")
 _LAUNCHER_PATH = re.compile(r"[A-Za-z]:\\.*?\.exe(?=\s|$)", re.IGNORECASE)
 
@@ -48,7 +48,7 @@ def find_interpreters(cancel: CancelToken) -> list[Path]:
 
 def _interpreters_in(folder: Path) -> list[Path]:
     try:
-        names = sorted(name for name in os.listdir(folder) if _NAME.fullmatch(name))  # noqa: PTH208
+        names = sorted(name for name in os.listdir(folder) if PYTHON_NAME.fullmatch(name))  # noqa: PTH208
     except OSError:
         return []
     # Store aliases are reparse points that `is_file` cannot follow, so only folders are ruled out.

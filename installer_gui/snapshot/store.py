@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from installer_gui.base.errors import Refusal
-from installer_gui.base.files import UserFile, replace_text, to_json
+from installer_gui.base.files import UserFile, replace_text, to_json, unwritable
 from installer_gui.snapshot.model import SNAPSHOT_FORMAT, Snapshot
 
 SNAPSHOT_FILE = UserFile(
@@ -29,11 +29,7 @@ def save_snapshot(snapshot: Snapshot, path: Path) -> None:
             )
         replace_text(path, to_json(snapshot))
     except OSError as error:
-        raise Refusal(
-            "unwritable",
-            f"Can't write {path}: {error.strerror}.",
-            hint="Choose a file in a folder that exists and that you may write to.",
-        ) from error
+        raise unwritable(path, error) from error
 
 
 def _opens(path: Path) -> bool:

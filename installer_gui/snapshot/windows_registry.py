@@ -15,6 +15,7 @@ from pathlib import Path
 from installer_gui.snapshot.model import (
     CLASS_KEYS,
     DISPLAY_CLASS_GUID,
+    SMART_APP_CONTROL_KEY,
     Binary,
     CpuReading,
     RegistryValues,
@@ -60,6 +61,11 @@ def read_display_drivers() -> dict[str, RegistryValues | None]:
         for name in _subkeys(_MACHINE, path)
         if name.isdecimal()
     }
+
+
+def read_policies() -> dict[str, RegistryValues | None]:
+    path = SMART_APP_CONTROL_KEY.removeprefix("HKLM\\")
+    return {SMART_APP_CONTROL_KEY: _values(_MACHINE, path, ("VerifiedAndReputablePolicyState",))}
 
 
 def read_cpu() -> CpuReading:

@@ -89,6 +89,8 @@ def _judge_stage(name: str, transcript: Transcript, expected: Expectation) -> tu
 
 
 def _judge_build(facts: Facts, expected: Expectation) -> tuple[Status, str]:
+    if facts.borrowed and expected.mode != "auto":
+        return "failed", f"PyTorch {facts.version} was loaded from outside this environment."
     if facts.hip:
         return "passed", f"AMD's build of PyTorch loaded ({facts.version})."
     build = f"{'NVIDIA' if facts.cuda else 'CPU'} build of PyTorch ({facts.version})"

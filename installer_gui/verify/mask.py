@@ -15,7 +15,6 @@ from installer_gui.plan.model import Card, Notice
 from installer_gui.verify.model import Device
 from installer_gui.verify.transcript import Transcript
 
-MASK_VARIABLE = "HIP_VISIBLE_DEVICES"
 MASK_STAGES = ("load", "device")
 
 
@@ -49,7 +48,7 @@ def find_mask(
         return transcript.devices
 
     def mask_of(card: Card, with_uuid: bool) -> str | None:
-        candidates = _candidates(machine, card, with_uuid)
+        candidates = mask_candidates(machine, card, with_uuid)
         return next(
             (m for m in candidates if any(d.is_card(card) for d in devices_under(m)[:1])), None
         )
@@ -58,14 +57,14 @@ def find_mask(
     try:
         masks = {card: mask for card in cards if (mask := mask_of(card, len(cards) == 1))}
         if first not in masks:
-            text = f"PyTorch did not find the {first.label}, so no choice of card was stored."
+            text = f"PyTorch did not find the {first.label}, so the card could not be selected."
             return MaskChoice(None, tuple(cards), (Notice(text),))
         if absent := [card.label for card in cards if card not in masks]:
             notices.append(Notice(f"PyTorch did not find the {listed(absent)}."))
         mask = ",".join(dict.fromkeys(masks.values()))
         together = devices_under(mask)
     except _TorchDoesNotLoad:
-        text = "PyTorch does not load, so no choice of card was stored."
+        text = "PyTorch does not load, so the card could not be selected."
         return MaskChoice(None, tuple(cards), (Notice(text),))
     leader = next((card for card in masks if together and together[0].is_card(card)), None)
     if leader is None:
@@ -79,7 +78,7 @@ def find_mask(
     return MaskChoice(mask, (leader, *(card for card in cards if card != leader)), tuple(notices))
 
 
-def _candidates(machine: Machine, card: Card, with_uuid: bool) -> list[str]:
+def mask_candidates(machine: Machine, card: Card, with_uuid: bool) -> list[str]:
     """A UUID goes first, because it still means this card after the cards are renumbered."""
     uuids = [gpu.uuid for gpu in machine.gpus if gpu.id == card.id and gpu.uuid and with_uuid]
     # Windows counts adapters before HIP drops those that it cannot use.

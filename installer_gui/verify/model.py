@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from installer_gui.plan.model import Card
 
+Mode = Literal["gpu", "cpu", "auto"]
 Status = Literal["passed", "warning", "failed", "skipped"]
 
 
@@ -24,7 +25,7 @@ class Device(Struct, frozen=True):
 class Expectation(Struct, frozen=True, kw_only=True):
     """With mode `auto`, for an environment that is not ours, the build decides where to compute."""
 
-    mode: Literal["gpu", "cpu", "auto"]
+    mode: Mode
     # The card that must answer as cuda:0; or else the one that the user probably wants.
     card: Card | None = None
     best_card: Card | None = None

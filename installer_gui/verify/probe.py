@@ -30,21 +30,36 @@ def suspect_variables() -> dict[str, str]:
 
 
 class Prober:
-    def __init__(self, python: Path, timeout: float, task: Task, step: Step = Step.TEST) -> None:
+    """With `read_only`, Python leaves no bytecode in the environment, which makes it slower."""
+
+    def __init__(
+        self,
+        python: Path,
+        timeout: float,
+        task: Task,
+        step: Step = Step.TEST,
+        read_only: bool = False,
+    ) -> None:
         self._python, self._timeout, self._task, self._step = python, timeout, task, step
+        self._options = ["-X", "faulthandler", *(["-B"] if read_only else [])]
 
     def ask(
-        self, mode: str, variables: Mapping[str, str], stages: Sequence[str] = tuple(STAGES)
+        self,
+        mode: str,
+        variables: Mapping[str, str],
+        stages: Sequence[str] = tuple(STAGES),
+        mask: str | None = None,
     ) -> Transcript:
-        """Of the suspect variables, the probe gets only those given."""
+        """Of the suspect variables, the probe gets only those given. `mask` beats a stored one."""
         suspects = suspect_variables()
         env = {name: value for name, value in os.environ.items() if name not in suspects}
-        names = [f"{stage}?" if STAGES[stage].optional else stage for stage in stages]
+        names = [s if s in STAGES and not STAGES[s].optional else f"{s}?" for s in stages]
+        names[:0] = [] if mask is None else [f"mask={mask}"]
         script = resource("probes", "torch_probe.py")
         log.info("probe %s %s with %s", self._python, mode, sorted(variables))
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             outcome = run(
-                [self._python, "-X", "faulthandler", script, mode, *names],
+                [self._python, *self._options, script, mode, *names],
                 timeout=self._timeout,
                 cancel=self._task.cancel,
                 env={"TORCHINDUCTOR_CACHE_DIR": scratch, **env, **variables},

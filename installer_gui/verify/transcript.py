@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from installer_gui.base.process import Outcome
+from installer_gui.base.outcome import Outcome
 from installer_gui.verify.model import Device
 
 MARK = "@@torch-wizard "
@@ -29,6 +29,7 @@ class Facts(Struct, frozen=True):
     """Every stage's measurements in one shape; each stage fills in its own."""
 
     version: str = ""
+    borrowed: bool = False
     hip: str | None = None
     cuda: str | None = None
     on_gpu: bool = False
@@ -37,6 +38,7 @@ class Facts(Struct, frozen=True):
     errors: dict[str, float | None] = {}
     avx512: bool | None = None
     lacks: str | None = None
+    failures: dict[str, str] = {}
 
 
 class ProbeEvent(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The wizard's questions and what their answers mean, for the window and the prompts alike."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -8,16 +9,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from installer_gui.base.errors import Refusal, WizardError
-from installer_gui.base.text import memory_size
+from installer_gui.base.text import listed, memory_size
+from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
 from installer_gui.machine.model import Gpu, Machine
 from installer_gui.machine.obstacles import why_not
-from installer_gui.machine.targets import chips
+from installer_gui.machine.targets import chips, parse_target
 from installer_gui.plan.cards import card_of, choose_cards, explain_cards
 from installer_gui.plan.model import Notice
 from installer_gui.plan.pythons import interpreter_of, unfit
-from installer_gui.plan.readiness import readiness
 from installer_gui.plan.request import Request
+from installer_gui.workflow.computer import Computer
 from installer_gui.workflow.wording import PROCESSOR_ONLY, gpu_facts, gpu_status
 
 Question = Literal["card", "folder", "advanced"]
@@ -39,7 +41,18 @@ class CardOption(Struct, frozen=True, kw_only=True):
         return self.key == _PROCESSOR
 
 
-def card_options(machine: Machine) -> list[CardOption]:
+def _unseen_targets(machine: Machine, request: Request) -> tuple[str, ...]:
+    seen = {gpu.gfx for gpu in machine.amd_gpus}
+    return tuple(name for name in request.gfx if parse_target(name) not in seen)
+
+
+def check_named_cards(machine: Machine, request: Request) -> None:
+    """A flag that names no card is an error in the wizard too, not a silent default."""
+    if request.gpus or request.gfx:
+        choose_cards(machine, request)
+
+
+def card_options(machine: Machine, request: Request) -> list[CardOption]:
     """The recommended card first, and the processor last."""
     options = []
     for gpu in sorted(machine.gpus, key=lambda gpu: (gpu != machine.recommended, not gpu.usable)):
@@ -55,10 +68,12 @@ def card_options(machine: Machine) -> list[CardOption]:
                 gpu=gpu,
             )
         )
-    if not machine.amd_gpus:
+    unseen = _unseen_targets(machine, request)
+    if unseen or not machine.amd_gpus:
         why = (
             "WSL hides which card you have." if machine.system.wsl else "We found no AMD GPU here."
         )
+        why = f"You named {listed(unseen)}." if unseen else why
         title = "An AMD card that is not listed"
         options.append(CardOption(key=_UNSEEN, title=title, facts=why, needs_target=True))
     facts = f"{machine.cpu.name}, {memory_size(machine.memory_bytes)}"
@@ -81,24 +96,31 @@ def offers_zentorch(machine: Machine, request: Request) -> bool:
 
 
 def answer_card(
-    request: Request, chosen: Sequence[CardOption], target: str | None, zentorch: bool
+    machine: Machine,
+    request: Request,
+    chosen: Sequence[CardOption],
+    target: str | None,
+    zentorch: bool,
 ) -> Request:
     if chosen[0].is_processor:
         return replace(request, gpus=(), gfx=(), rocm=None, cpu=True, zentorch=zentorch)
-    return replace(
-        request,
-        gpus=tuple(option.gpu.id for option in chosen if option.gpu),
-        gfx=((target,) if target else request.gfx) if chosen[0].needs_target else (),
-        cpu=False,
-        zentorch=False,
-        pypi_torch=False,
-    )
+    targets = _unseen_targets(machine, request)
+    if chosen[0].needs_target:
+        targets = (target, *targets[1:]) if target else targets
+    elif preselected(machine, request)[:1] != [chosen[0].key]:
+        targets = ()
+    gpus = tuple(option.gpu.id for option in chosen if option.gpu)
+    return replace(request, gpus=gpus, gfx=targets, cpu=False, zentorch=False, pypi_torch=False)
 
 
-def consequences(machine: Machine, chosen: Sequence[CardOption]) -> tuple[list[str], list[Notice]]:
+def consequences(
+    computer: Computer, chosen: Sequence[CardOption]
+) -> tuple[list[str], list[Notice]]:
     """What to say of this choice, and what to warn of, before any index is asked."""
     cards = [card_of(option.gpu) for option in chosen if option.gpu]
-    return (explain_cards(machine, cards) if cards else []), readiness(machine, cards)
+    if not cards:
+        return [], []
+    return explain_cards(computer.machine, cards), preflight(computer.snapshot, cards)
 
 
 def known_models() -> list[tuple[str, str]]:
@@ -121,7 +143,7 @@ def suggested_folder(request: Request) -> Path:
 def inspect_folder(text: str) -> FolderReport:
     # Explorer's "Copy as path" adds the quotes.
     name = text.strip().removeprefix('"').removesuffix('"').replace("\0", "")
-    folder = destination.absolute(Path(name))
+    folder = destination.absolute(Path(os.path.expandvars(name)))
     if not name:
         hint = "It will be created if it does not exist."
         return FolderReport(folder, Refusal("folder-unusable", "Name a folder.", hint=hint))

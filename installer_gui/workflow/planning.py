@@ -1,6 +1,8 @@
 """Turns a request into a proposal that the user can consent to. It changes nothing."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,11 +10,12 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import NetworkFailure, Refusal, WizardError
 from installer_gui.base.events import Task
-from installer_gui.base.http import Http, open_http
-from installer_gui.base.text import size
+from installer_gui.base.http import open_http
+from installer_gui.base.text import listed, size
+from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
+from installer_gui.install.changes import Changes, changes_for, working_python
 from installer_gui.install.environment import Environment
-from installer_gui.install.packages import needs_packages
 from installer_gui.install.receipt import Receipt, read_receipt
 from installer_gui.install.transaction import is_unfinished
 from installer_gui.install.uv import Uv
@@ -35,8 +38,13 @@ class Proposal(Struct, frozen=True, kw_only=True):
     request: Request
     plan: Plan
     folder: Path | None
-    needed_bytes: int
+    # Less than the plan's, where the environment already has a part.
+    download_bytes: int
     free_bytes: int | None
+
+    @property
+    def needed_bytes(self) -> int:
+        return destination.space_needed(self.download_bytes)
 
 
 class PypiOffer(NetworkFailure):
@@ -52,47 +60,72 @@ class PypiOffer(NetworkFailure):
         super().__init__(failure.code, failure.message, hint=hint, details=failure.details)
 
 
-def propose(computer: Computer, request: Request, task: Task) -> Proposal:
+def checked(request: Request) -> Request:
     check_request(request)
-    request = replace(
+    return replace(
         request,
         index_url=request.index_url and location_of(request.index_url),
         package_index=request.package_index and location_of(request.package_index),
     )
-    machine, folder, previous = computer.machine, None, None
+
+
+def propose(computer: Computer, request: Request, task: Task) -> Proposal:
+    request = checked(request)
+    machine, folder, previous, current = computer.machine, None, None, None
     if not computer.recorded:
         folder = destination.absolute(request.folder or destination.default_folder())
         destination.check_folder(folder)
         previous = None if is_unfinished(folder) else read_receipt(folder)
-        machine, request = _with_named_python(machine, request, task)
-    with open_http(request.proxy, task.cancel) as http:
-        plan = _plan(machine, request, http, task, _current_python(folder, previous))
-    needed, free = destination.space_needed(plan.download_bytes), None
+        current = python_of(folder, previous, task)
+        machine, request = _with_named_python(
+            machine, _with_earlier_cards(machine, request, previous), task
+        )
+    plan = find_plan(machine, request, task, current)
+    warnings = preflight(computer.snapshot, plan.cards, plan.rocm)
+    download, free = plan.download_bytes, None
     if folder:
         if previous:
-            changes = needs_packages(Environment(folder), plan, previous)
-            needed = needed if changes else 0
-            plan = replace(plan, reasons=(_explain_change(previous, changes), *plan.reasons))
-        free = destination.check_space(folder, needed)
-        if plan.cards:
-            plan = replace(plan, warnings=(*plan.warnings, *destination.folder_notices(folder)))
+            changes = changes_for(Environment(folder), plan, current, previous.projects)
+            download = changes.download_bytes
+            plan = replace(plan, reasons=(*_explain_change(previous, plan, changes), *plan.reasons))
+        free = destination.check_space(folder, destination.space_needed(download))
+        warnings += destination.folder_notices(folder) if plan.cards else []
     return Proposal(
         computer=computer,
         request=request,
-        plan=plan,
+        plan=replace(plan, warnings=tuple(warnings)),
         folder=folder,
-        needed_bytes=needed,
+        download_bytes=download,
         free_bytes=free,
     )
 
 
-def _plan(
-    machine: Machine, request: Request, http: Http, task: Task, current: Interpreter | None
-) -> Plan:
+def python_of(folder: Path, receipt: Receipt | None, task: Task) -> Interpreter | None:
+    """The Python of an environment of ours, unless the venv must be made again."""
+    if receipt is None or receipt.path != str(folder.resolve()):
+        return None
+    return working_python(Environment(folder), task.cancel)
+
+
+def _with_earlier_cards(machine: Machine, request: Request, previous: Receipt | None) -> Request:
+    """Installing again without naming a card keeps the cards that are still there."""
+    if previous is None or request.gpus or request.gfx or request.on_cpu:
+        return request
+    present = {(gpu.id, gpu.gfx) for gpu in machine.gpus if gpu.usable}
+    gpus = tuple(c.id for c in previous.cards if c.id and (c.id, c.gfx) in present)
+    return replace(request, gpus=gpus, gfx=tuple(c.gfx for c in previous.cards if not c.id))
+
+
+@contextmanager
+def open_sources(request: Request, task: Task) -> Iterator[LiveSources]:
+    with open_http(request.proxy, task.cancel) as http:
+        yield LiveSources(request, http, Uv(task, request.proxy))
+
+
+def find_plan(machine: Machine, request: Request, task: Task, current: Interpreter | None) -> Plan:
     def plan_for(request: Request) -> Plan:
-        return make_plan(
-            machine, request, LiveSources(request, http, Uv(task, request.proxy)), current
-        )
+        with open_sources(request, task) as sources:
+            return make_plan(machine, request, sources, current)
 
     try:
         return plan_for(request)
@@ -105,12 +138,6 @@ def _plan(
             task.cancel.check()
             raise failure from None
         raise PypiOffer(failure, alternative) from failure
-
-
-def _current_python(folder: Path | None, previous: Receipt | None) -> Interpreter | None:
-    if folder and previous and Environment(folder).python.exists():
-        return previous.python
-    return None
 
 
 def _with_named_python(machine: Machine, request: Request, task: Task) -> tuple[Machine, Request]:
@@ -141,10 +168,18 @@ def _with_named_python(machine: Machine, request: Request, task: Task) -> tuple[
     )
 
 
-def _explain_change(previous: Receipt, changes: bool) -> str:
-    if not changes:
-        return "This environment already has these packages, so nothing is downloaded."
-    return (
+def _explain_change(previous: Receipt, plan: Plan, changes: Changes) -> list[str]:
+    if not changes.any:
+        return ["This environment already has these packages, so nothing is downloaded."]
+    reasons = [
         f"This changes your environment, made with PyTorch {previous.torch}, and keeps your other "
         "packages. If the change fails, it is undone."
-    )
+    ]
+    if changes.new_venv:
+        reasons.append(
+            f"It is made again with Python {plan.python.version}, and your other packages are "
+            "installed again at their present versions."
+        )
+    if changes.removals:
+        reasons.append(f"It no longer needs {listed(changes.removals)}.")
+    return reasons

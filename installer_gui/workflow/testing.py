@@ -11,18 +11,19 @@ from installer_gui.base.files import children
 from installer_gui.base.text import listed
 from installer_gui.install.destination import absolute
 from installer_gui.install.receipt import Receipt, read_receipt
-from installer_gui.install.transaction import is_unfinished
+from installer_gui.install.transaction import settle
 from installer_gui.machine.model import Machine
 from installer_gui.plan.cards import card_of, choose_cards
 from installer_gui.plan.request import Request
 from installer_gui.plan.wishes import check_request
+from installer_gui.snapshot.python_search import PYTHON_NAME
 from installer_gui.verify.model import Expectation, Verification
 from installer_gui.verify.probe import Prober
 from installer_gui.verify.run import verify
 
 # A venv on either system, then conda on Windows and embedded Pythons such as ComfyUI's.
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
-_USUAL_NAMES = (".venv", "venv")
+_USUAL_NAMES = (".venv", "venv", "python_embeded")
 
 
 class Target(Struct, frozen=True):
@@ -32,18 +33,29 @@ class Target(Struct, frozen=True):
 
 def _target_at(folder: Path) -> Target | None:
     found = (folder / name for name in _INTERPRETERS)
-    return next((Target(folder, python) for python in found if os.path.lexists(python)), None)
+    python = next((python for python in found if os.path.lexists(python)), None)
+    return Target(folder, python) if python else None
 
 
 def find_target(given: Path) -> Target:
     """From an environment, a project folder that holds one, or an interpreter."""
-    path = absolute(given)
-    if os.path.lexists(path) and not path.is_dir():
+    target = _find_target(absolute(given))
+    settle(target.folder)
+    # Undoing a killed first install leaves no environment.
+    return _find_target(absolute(given))
+
+
+def environments_in(folder: Path) -> list[Target]:
+    return [target for child in children(folder) if (target := _target_at(child))]
+
+
+def _find_target(path: Path) -> Target:
+    if os.path.lexists(path) and not path.is_dir() and PYTHON_NAME.fullmatch(path.name):
         inside = path.parent.name in ("bin", "Scripts")
         return Target(path.parent.parent if inside else path.parent, path)
     if target := _target_at(path):
         return target
-    targets = [target for child in children(path) if (target := _target_at(child))]
+    targets = environments_in(path)
     usual = [target for target in targets if target.folder.name in _USUAL_NAMES]
     if len(targets) == 1 or len(usual) == 1:
         return (usual or targets)[0]
@@ -82,12 +94,6 @@ def _expectation(machine: Machine, request: Request, receipt: Receipt | None) ->
 
 def verify_target(target: Target, machine: Machine, request: Request, task: Task) -> Verification:
     check_request(request)
-    if is_unfinished(target.folder):
-        raise Refusal(
-            "unfinished",
-            f"An install into {target.folder} is still running, or was interrupted.",
-            hint="Let it finish, or run the install again: that first puts back what was there.",
-        )
     expected = _expectation(machine, request, read_receipt(target.folder))
     task.emit(StepsPlanned((Step.TEST,)))
     task.emit(Progress(Step.TEST))

@@ -1,6 +1,6 @@
 """Runs in the environment under test, and only measures: Torch Wizard judges the results.
 
-    python torch_probe.py gpu|cpu|auto STAGE...
+    python torch_probe.py gpu|cpu|auto [mask=VALUE] STAGE...
 
 A broken runtime dies without a word, so a line is flushed before and after each stage. This file
 may meet any Python from 3.8 on, and may import nothing but the standard library and torch.
@@ -32,6 +32,12 @@ class Probe:
         self.mode = mode
 
     def load(self) -> dict[str, Any]:
+        spec = importlib.util.find_spec("torch")
+        site = Path(spec.origin).parents[1] if spec and spec.origin else None
+        extra = [
+            Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
+        ]
+        borrowed = site in extra and site != Path(sysconfig.get_path("purelib"))
         import torch
 
         self.torch = torch
@@ -40,6 +46,7 @@ class Probe:
         self.where = "cuda:0" if self.on_gpu else "cpu"
         return {
             "version": str(torch.__version__),
+            "borrowed": borrowed,
             "hip": hip,
             "cuda": torch.version.cuda,
             "on_gpu": self.on_gpu,
@@ -127,6 +134,28 @@ class Probe:
         inputs = self.random(*[(1, 2, 32, 64)] * 3)
         return {"errors": self.compare(lambda *qkv: {label: attend(*qkv)}, inputs, self.on_gpu)}
 
+    def batchnorm(self) -> dict[str, Any]:
+        """MIOpen compiles this layer's kernels when it is first used."""
+
+        def normalise(images: Any, weight: Any) -> dict[str, Any]:
+            layer = self.torch.nn.functional.batch_norm
+            return {"output": layer(images, None, None, weight, weight, training=True)}
+
+        return {"errors": self.compare(normalise, self.random((4, 3, 8, 8), (3,)))}
+
+    def libraries(self) -> dict[str, Any]:
+        """What goes wrong on importing the packages that are built against torch."""
+        failures = {}
+        for name in ("numpy", "torchvision", "torchaudio", "bitsandbytes", "flash_attn"):
+            try:
+                if importlib.util.find_spec(name):
+                    importlib.import_module(name)
+                    if name == "numpy":
+                        self.torch.zeros(1).numpy()
+            except Exception as error:
+                failures[name] = f"{type(error).__name__}: {error}"[:2000]
+        return {"failures": failures}
+
     def zentorch(self) -> dict[str, Any] | None:
         if self.on_gpu or importlib.util.find_spec("zentorch") is None:
             return None
@@ -153,7 +182,11 @@ def main() -> None:
     # This folder must not shadow anything that torch imports.
     sys.path[:] = [entry for entry in sys.path if entry != str(Path(__file__).parent)]
     probe = Probe(sys.argv[1])
-    for stage in sys.argv[2:]:
+    stages = sys.argv[2:]
+    if stages[0].startswith("mask="):
+        # Set here, after the environment's own .pth files have had their say.
+        os.environ["HIP_VISIBLE_DEVICES"] = stages.pop(0).partition("=")[2]
+    for stage in stages:
         optional = stage.endswith("?")
         stage = stage.rstrip("?")
         tell(stage=stage, event="begin")

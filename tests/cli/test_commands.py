@@ -8,9 +8,9 @@ from installer_gui.base.events import CancelToken, Task
 from installer_gui.install.environment import Environment
 from installer_gui.plan.request import Request
 from installer_gui.qt.launch import no_window_advice
+from installer_gui.workflow.commands import activation_commands, install_command
 from installer_gui.workflow.computer import examine
 from installer_gui.workflow.planning import propose
-from installer_gui.workflow.summary import activation_commands, install_command
 from tests.support import machines
 from tests.support.bench import linux_only, run_cli
 
@@ -29,6 +29,9 @@ from tests.support.bench import linux_only, run_cli
         "install --snapshot a.json",
         "--snapshot a.json install",
         "verify",
+        "doctor --bundle a.zip --fix",
+        "doctor --undo",
+        "doctor --answer a=b",
         "verify . --timeout 0",
     ],
 )
@@ -60,6 +63,16 @@ def test_a_saved_snapshot_of_this_computer_replays(tmp_path):
 
 def test_verify_says_where_it_looked(tmp_path):
     assert str(tmp_path) in run_cli("verify", tmp_path, "--json").error(3)["message"]
+
+
+def test_verify_runs_nothing_but_a_python(tmp_path):
+    (tmp_path / "train.sh").write_text("")
+    assert run_cli("verify", tmp_path / "train.sh", "--json").error(3)["code"] == "no-environment"
+
+
+def test_a_login_without_a_scheme_is_not_repeated():
+    result = run_cli("plan", "--cpu", "--index-url", "jane:s3cret@host.example/simple")
+    assert result.code == 2 and "s3cret" not in result.stderr
 
 
 def test_with_neither_display_nor_terminal_the_help_is_shown():

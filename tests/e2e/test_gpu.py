@@ -2,6 +2,7 @@
 
 import pytest
 
+from installer_gui.install.environment import Environment
 from tests.support.bench import CARD, IGPU, linux_only, needs_torch
 
 pytestmark = needs_torch
@@ -28,6 +29,8 @@ def test_an_untested_install_still_pins_and_a_stale_pin_is_caught(bench):
     igpu = next(gpu for gpu in bench.run("detect").json()["gpus"] if gpu["kind"] == "integrated")
     bench.install("--gpu", igpu["id"], "--no-verify").json()
     assert bench.device_name() == IGPU["name"]
+    bench.set_gpus([])
+    assert bench.install("--no-verify").json()["mask"] == "0", "the choice and its number stay"
     bench.set_gpus([CARD, IGPU])
     failed = stages(bench.run("verify", bench.venv).json(1)["verification"], "failed")
     assert "not the chosen" in failed["device"]
@@ -61,6 +64,16 @@ def test_a_change_that_fails_the_test_is_undone(bench):
     bench.install("--rocm", "10.1", "--no-verify").json()
     bench.set_gpus([CARD], "wrong-matmul")
     assert bench.install().json(1)["undone"] and bench.installed()["torch"] == "2.14.0+rocm10.1.0"
+
+
+def test_a_torch_from_pythonpath_is_not_taken_for_ours(bench, monkeypatch):
+    bench.set_one_card()
+    bench.make_by_hand(f"torch[device-{CARD['gfx']}]==2.12.0+rocm7.14.1")
+    monkeypatch.setenv("PYTHONPATH", str(Environment(bench.venv).site_packages))
+    bench.venv = bench.venv.with_name("ours")
+    verification = bench.install().json()["verification"]
+    assert verification["torch"] == "2.15.0+rocm10.2.0"
+    assert "PYTHONPATH" in stages(verification, "warning")["variables"]
 
 
 def test_any_environment_can_be_tested(bench):

@@ -1,6 +1,5 @@
 """Real uv against a loopback index. These never start PyTorch."""
 
-import json
 import os
 import signal
 import subprocess
@@ -13,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from installer_gui.base.paths import log_folder, python_folder
+from installer_gui.install.environment import Environment
 from tests.support.bench import BASE_PYTHON, CARD, THIS_PYTHON, linux_only, tree
 from tests.support.python_mirror import make_python_download
 from tests.support.wheels import ROCM_10_1, ROCM_10_2, ballast
@@ -118,7 +118,7 @@ def test_python_is_fetched_although_fedora_sets_downloads_to_manual(bench, home,
 def test_uvs_python_mirror_is_honoured(bench, monkeypatch):
     monkeypatch.setenv("UV_PYTHON_INSTALL_MIRROR", f"{bench.general.url}pythons")
     other = "3.12" if THIS_PYTHON != "3.12" else "3.13"
-    install(bench, "--python", other).error(4)
+    assert "404" in install(bench, "--python", other).error(4)["message"]
     assert any(f"cpython-{other}" in path for path in bench.general.requests)
     assert not bench.venv.parent.exists()
 
@@ -184,18 +184,36 @@ def test_a_second_install_changes_only_what_differs(bench):
     assert not [name for name in bench.installed() if name.startswith(("amd-", "rocm"))]
 
 
-def test_a_new_python_keeps_the_users_packages_and_files(bench):
+@pytest.mark.parametrize("trouble", ["moved", "python gone"])
+def test_a_venv_that_is_made_again_keeps_the_users_packages_and_files(bench, trouble):
     install(bench).json()
-    bench.make_by_hand("plain-lib", "uses-torch", index=bench.general)
-    (bench.venv / "notes.txt").write_text("mine")
-    receipt = json.loads((bench.venv / "torch-wizard.json").read_text())
-    receipt["python"]["version"] = "3.9.1"
-    (bench.venv / "torch-wizard.json").write_text(json.dumps(receipt))
-    assert "moves from Python 3.9" in " ".join(install(bench).json()["plan"]["reasons"])
-    assert {"plain-lib", "uses-torch"} <= bench.installed().keys() and bench.installed()[
-        "torch"
-    ] == NEW
-    assert (bench.venv / "notes.txt").read_text() == "mine"
+    local = bench.packages()
+    local.add("my-project", "1.0")
+    wheel = next(local.write_folder(bench.folder / "local").iterdir())
+    bench.make_by_hand("plain-lib", "uses-torch", wheel, index=bench.general)
+    own = [
+        "notes.txt",
+        ".gitignore",
+        "lib/mine.py",
+        f"{Environment(bench.venv).scripts.name}/go.sh",
+    ]
+    for name in own:
+        (bench.venv / name).write_text("mine")
+    if trouble == "moved":
+        bench.venv = bench.venv.rename(bench.venv.with_name("moved"))
+    else:
+        Environment(bench.venv).python.unlink()
+    assert "made again" in " ".join(install(bench).json()["plan"]["reasons"])
+    assert {"plain-lib", "uses-torch", "my-project"} <= bench.installed().keys()
+    assert bench.installed()["torch"] == NEW and "pip" in bench.python("-m", "pip", "--version")
+    assert [(bench.venv / name).read_text() for name in own] == ["mine"] * len(own)
+
+
+def test_everyday_proxy_exceptions_do_not_get_in_the_way(bench, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:9/")
+    monkeypatch.setenv("NO_PROXY", "localhost,fd00::/8,[::1],127.0.0.0/8")
+    install(bench).json()
+    assert bench.installed()["torch"] == NEW
 
 
 def start_and_wait_for_the_download(bench):
@@ -231,7 +249,6 @@ def test_a_rival_is_refused_and_a_killed_install_is_finished_by_the_next(bench):
     assert install(bench, "--gfx", "gfx1201").error(3)["code"] == "folder-in-use"
     process.kill()
     process.wait()
-    assert bench.run("verify", bench.venv).error(3)["code"] == "unfinished"
     bench.index.faults.rate = None
     install(bench, "--gfx", "gfx1201").json()
     assert bench.installed()["torch"] == NEW

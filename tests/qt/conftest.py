@@ -58,6 +58,6 @@ def wizard(qtbot, bench):
 
     yield open_wizard
     for driver in drivers:
-        driver.flow.quit()
+        driver.flow.jobs.quit()
         qtbot.waitUntil(driver.window.isHidden, timeout=60_000)
         driver.window.deleteLater()

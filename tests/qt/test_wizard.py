@@ -21,7 +21,7 @@ def test_three_clicks_from_launch_to_a_tested_torch(wizard, bench, home):
     assert not bench.venv.exists() and "10.2.0" in user.text
     user.next("DonePage")
     assert user.page.heading.text() == f"PyTorch is working on your {CARD['name']}"
-    assert bench.device_name() == CARD["name"] and user.flow.exit_code == 0
+    assert bench.device_name() == CARD["name"] and user.flow.jobs.exit_code == 0
     user.click(user.page.python.copy_button)
     assert QGuiApplication.clipboard().text() == bench.python(
         "-c", "import sys; print(sys.executable)"
@@ -35,7 +35,7 @@ def test_a_failed_test_is_never_called_working(wizard, bench):
     bench.set_gpus([CARD], "silent-exit")
     user = wizard().next("ProjectPage", "ReviewPage", "DonePage")
     assert user.page.heading.text() == "Installed, but the GPU test failed"
-    assert "exited without a word" in user.text and user.flow.exit_code == 1
+    assert "exited without a word" in user.text and user.flow.jobs.exit_code == 1
 
 
 @pytest.mark.parametrize("how", ["cancel", "close"])
@@ -54,7 +54,7 @@ def test_stopping_asks_first_and_leaves_nothing(wizard, bench, home, qtbot, how)
     assert not user.page.question.isVisible() and (home / "pytorch-env").exists()
     user.window.close() if how == "close" else user.click(user.window.cancel)
     user.click(user.window.cancel)
-    qtbot.waitUntil(lambda: user.flow.exit_code == 130, timeout=60_000)
+    qtbot.waitUntil(lambda: user.flow.jobs.exit_code == 130, timeout=60_000)
     assert not (home / "pytorch-env").exists() and user.window.isVisible() == (how == "cancel")
 
 
@@ -69,6 +69,12 @@ def test_a_recording_preselects_the_card_and_stops_at_the_review(wizard):
     user.page.extras["pci-11"].click()
     user.next("ProjectPage", "ReviewPage")
     assert "gfx1201" in user.text and "gfx1036" in user.text and not user.window.primary.isEnabled()
+
+
+@pytest.mark.parametrize("targets", [("gfx1201", "gfx1151"), ("gfx1151",)])
+def test_a_named_target_that_we_cannot_see_is_kept(wizard, targets):
+    text = wizard(machines.WINDOWS, gfx=targets).next("ProjectPage", "ReviewPage").text
+    assert [gfx for gfx in ("gfx1201", "gfx1151") if gfx in text] == list(targets)
 
 
 def test_the_processor_is_never_preselected(wizard):

@@ -14,7 +14,7 @@ CHINESE = "win-zh-virtual-adapters-7900xtx"
 def test_saving_loses_nothing(name, tmp_path):
     save_snapshot(load_snapshot(machines.path_of(name)), tmp_path / "copy.json")
     saved = json.loads((tmp_path / "copy.json").read_text())
-    assert saved == machines.document(name) | {"failed_pythons": []}
+    assert saved == machines.document(name) | {"failed_pythons": [], "present": {}}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import io
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -11,9 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from installer_gui.__main__ import main
 from installer_gui.install.environment import Environment
+from installer_gui.snapshot.model import ROCM_VARIABLE_PREFIXES
 from tests.support import machines
 from tests.support.server import Index
 from tests.support.wheels import ROCM_7_14, ROCM_10_1, ROCM_10_2, Packages
@@ -63,6 +66,11 @@ def run_cli(*words):
     return Result(code, stdout.getvalue(), stderr.getvalue())
 
 
+def with_variables(snapshot):
+    ours = {n: v for n, v in os.environ.items() if n.startswith(ROCM_VARIABLE_PREFIXES)}
+    return replace(snapshot, env=snapshot.env | ours)
+
+
 class Bench:
     def __init__(self, folder, monkeypatch):
         self.folder, self._monkeypatch = folder, monkeypatch
@@ -96,7 +104,7 @@ class Bench:
         pythons = [machines.python(platform.python_version(), BASE_PYTHON)]
         snapshot = machines.snapshot(name, *swaps, **{"pythons": pythons, **changes})
         target = "installer_gui.workflow.computer.collect_snapshot"
-        self._monkeypatch.setattr(target, lambda _cancel: snapshot)
+        self._monkeypatch.setattr(target, lambda _cancel: with_variables(snapshot))
 
     def set_one_card(self):
         """With no card to choose between, an untested install never starts PyTorch."""
@@ -105,8 +113,9 @@ class Bench:
         self.set_machine(TWO_GPUS, files=files, devices=whole["devices"][1:], commands={})
         self.set_gpus([CARD])
 
-    def set_gpus(self, devices=RUNTIME_GPUS, fault=None):
-        (self.folder / "gpus.json").write_text(json.dumps({"devices": devices, "fault": fault}))
+    def set_gpus(self, devices=RUNTIME_GPUS, fault=None, faulty_torch=""):
+        scenario = {"devices": devices, "fault": fault, "faulty_torch": faulty_torch}
+        (self.folder / "gpus.json").write_text(json.dumps(scenario))
 
     @property
     def sources(self):
@@ -120,6 +129,13 @@ class Bench:
 
     def install(self, *words):
         return self.run("install", self.venv, "--yes", *self.sources, *words)
+
+    def causes(self, *words):
+        answer = json.loads(self.run("doctor", self.venv, *words).stdout)
+        return [finding["id"] for finding in answer["findings"]]
+
+    def fix(self, *words):
+        return self.run("doctor", self.venv, "--fix", "--yes", *self.sources, *words)
 
     def installed(self):
         return Environment(self.venv).installed()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtGui import QColor, QFont, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from installer_gui.plan.request import Request
 from installer_gui.qt.flow import Flow
@@ -51,6 +51,9 @@ class Camera:
     def wait_for(self, page):
         self.wait(lambda: type(self.window.page).__name__ == page)
 
+    def wait_for_text(self, text):
+        self.wait(lambda: text in [x.text() for x in self.window.page.findChildren(QLabel)])
+
     def next(self, page):
         self.window.primary.click()
         self.wait_for(page)
@@ -88,6 +91,25 @@ def walk(camera, bench):
     for page in ("ProjectPage", "ReviewPage", "DonePage"):
         camera.next(page)
     camera.take("failed")
+    bench.set_gpus(fault="crash-with-igpu")
+    bench.venv = Path.home() / "ComfyUI" / "venv"
+    bench.make_by_hand("torch[device-gfx1102]==2.15.0+rocm10.2.0")
+    bench.make_by_hand("wants-new-torch", index=bench.general)
+    camera.open()
+    camera.window.page.fix_link.click()
+    camera.wait_for_text("No problems found")
+    camera.window.page.place.setText(str(bench.venv))
+    camera.window.primary.click()
+    camera.wait_for_text("Confirmed")
+    camera.take("troubleshooter")
+    camera.next("RepairPage")
+    camera.take("repair")
+    camera.window.primary.click()
+    camera.wait_for_text("The repair was applied and tested.")
+    camera.take("repaired")
+    next(b for b in camera.window.page.findChildren(QPushButton) if "Save" in b.text()).click()
+    camera.wait_for("ReportPage")
+    camera.take("report")
     for name in ("ubuntu2204-kfd-denied-7900xtx", "win-basic-adapter-igpu-nvidia", machines.EPYC):
         camera.open(machines.path_of(name))
         if name == machines.EPYC:

@@ -1,43 +1,17 @@
-import json
-
 import pytest
 
-from installer_gui.base.process import Outcome
+from installer_gui.base.outcome import Outcome
 from installer_gui.plan.model import Card
 from installer_gui.verify.judge import judge
 from installer_gui.verify.mask import find_mask
 from installer_gui.verify.model import Expectation
-from installer_gui.verify.transcript import MARK, Transcript
+from installer_gui.verify.transcript import Transcript
 from tests.support import machines
 from tests.support.fuzz import damaged
+from tests.support.probe_output import CARD, device, output
 
-CARD, IGPU = (
-    Card("gfx1201", "RX 9070 XT", "pci-03", None, 3),
-    Card("gfx1036", "iGPU", "pci-11", None, 17),
-)
+IGPU = Card("gfx1036", "iGPU", "pci-11", None, 17)
 ON_CARD = Expectation(mode="gpu", card=CARD)
-RIGHT = {"errors": {"result": 1e-6}}
-
-
-def device(card, **changes):
-    return {"name": card.name, "gfx": card.gfx, "pci_bus": card.pci_bus} | changes
-
-
-def output(until=None, **changes):
-    facts = {
-        "load": {"version": "2.15.0", "hip": "7.17", "on_gpu": True},
-        "device": {"devices": [device(CARD)]},
-        **dict.fromkeys(("kernel", "matmul", "training", "convolution", "attention"), RIGHT),
-    } | changes
-    events = []
-    for stage in facts:
-        events.append({"stage": stage, "event": "begin"})
-        if stage == until:
-            break
-        events.append({"stage": stage, "event": "end", "facts": facts[stage]})
-    else:
-        events.append({"stage": "", "event": "done"})
-    return "".join(f"noise\r\n{MARK}{json.dumps(event)}\r\n" for event in events)
 
 
 def verdict(text, exit_code=0, expected=ON_CARD):

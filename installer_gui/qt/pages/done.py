@@ -4,9 +4,10 @@ from installer_gui.qt.pages.page import Page
 from installer_gui.qt.widgets.basic import Label, column, fill
 from installer_gui.qt.widgets.panels import CopyField, Fold, LogView, NoticeBox
 from installer_gui.qt.widgets.status import StatusLine
+from installer_gui.workflow.commands import activation_commands
 from installer_gui.workflow.installing import Installation
 from installer_gui.workflow.planning import Proposal
-from installer_gui.workflow.summary import activation_commands, outcome_headline
+from installer_gui.workflow.summary import outcome_headline
 from installer_gui.workflow.wording import CALLED_CUDA
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox
 
-from installer_gui.machine.model import Machine
 from installer_gui.machine.targets import parse_target
 from installer_gui.plan.choose import ZENTORCH_AND_AOCL
 from installer_gui.plan.request import Request
@@ -31,14 +30,22 @@ from installer_gui.workflow.choices import (
     offers_zentorch,
     preselected,
 )
+from installer_gui.workflow.computer import Computer
 from installer_gui.workflow.wording import CARD_QUESTION, system_line
 
 
 class HardwarePage(Page):
-    def __init__(self, machine: Machine, request: Request, check_again: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        computer: Computer,
+        request: Request,
+        check_again: Callable[[], None],
+        troubleshoot: Callable[[], None],
+    ) -> None:
         super().__init__(CARD_QUESTION)
-        self._machine, self._request = machine, request
-        self._options = card_options(machine)
+        machine = computer.machine
+        self._computer, self._machine, self._request = computer, machine, request
+        self._options = card_options(machine, request)
         self._group = QButtonGroup(self)
         self.boxes = {option.key: self._add_option(option) for option in self._options}
 
@@ -56,9 +63,10 @@ class HardwarePage(Page):
             if option.gpu and option.gpu.usable
         }
         self._notes = column()
+        self.fix_link = button(self.tr("&Fix an existing environment"), troubleshoot, "link")
         again = button(self.tr("Check &again"), check_again, "link")
         fill(self.body, self._model_row, *self.extras.values(), self._notes)
-        fill(self.body, row(Label(system_line(machine), "muted"), again))
+        fill(self.body, row(Label(system_line(machine), "muted"), self.fix_link, again, spacing=14))
 
         keys = [key for key in preselected(machine, request) if key in self.boxes]
         for key in keys[:1]:
@@ -105,7 +113,7 @@ class HardwarePage(Page):
         target = self.model.itemData(self.model.findText(typed)) or parse_target(typed)
         if not chosen or (chosen[0].needs_target and not target):
             return None
-        return answer_card(request, chosen, target, self.zentorch.isChecked())
+        return answer_card(self._machine, request, chosen, target, self.zentorch.isChecked())
 
     def _refresh(self) -> None:
         chosen = self._chosen()
@@ -115,7 +123,7 @@ class HardwarePage(Page):
         self._zentorch_row.setVisible(bool(first and first.is_processor and offered))
         for key, box in self.extras.items():
             box.setVisible(bool(first and first.key in self.extras and first.key != key))
-        notes, notices = consequences(self._machine, chosen)
+        notes, notices = consequences(self._computer, chosen)
         lines = [StatusLine("info", note) for note in notes]
         if first and first.gpu and not notices:
             lines.append(StatusLine("passed", self.tr("We found no problem with this computer.")))

@@ -11,8 +11,9 @@ from installer_gui.qt.widgets.basic import Label, button, fill
 from installer_gui.qt.widgets.panels import Box, NoticeBox
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.workflow.choices import Question
+from installer_gui.workflow.commands import install_command
 from installer_gui.workflow.planning import Proposal
-from installer_gui.workflow.summary import install_command, plan_rows
+from installer_gui.workflow.summary import plan_rows
 
 
 class ReviewPage(Page):

@@ -77,11 +77,11 @@ class Fold(QWidget):
 class LogView(QPlainTextEdit):
     """Follows new lines only while it is scrolled to the end, which Qt sees to."""
 
-    def __init__(self, text: str = "") -> None:
+    def __init__(self, text: str = "", lines: int = 11) -> None:
         super().__init__(printable(text), readOnly=True, tabChangesFocus=True)
         self.setAccessibleName(self.tr("Details"))
         self.setMaximumBlockCount(_MOST_LOG_LINES)
-        self.setFixedHeight(monospaced(self).fontMetrics().height() * 11)
+        self.setFixedHeight(monospaced(self).fontMetrics().height() * lines)
 
 
 class ProblemBox(Box):

@@ -1,0 +1,63 @@
+"""The checklist: everything that was looked at, in the order in which each depends on the last."""
+
+from collections.abc import Sequence
+
+from installer_gui.doctor.case import Case
+from installer_gui.doctor.causes import UNKNOWN, CheckName, causes
+from installer_gui.doctor.model import Check, Finding
+
+_TITLES: dict[CheckName, str] = {
+    "card": "Graphics card",
+    "driver": "Driver and system",
+    "access": "Access",
+    "python": "Python",
+    "torch": "PyTorch build",
+    "packages": "Packages",
+    "variables": "Variables",
+    "test": "Test",
+}
+
+
+def checklist(case: Case, findings: Sequence[Finding], crashed: Sequence[str]) -> list[Check]:
+    checks = []
+    for name, title in _TITLES.items():
+        own = [f.title for f in findings if causes().get(f.id, UNKNOWN).check == name]
+        run = case.as_it_is
+        if name == "test" and run and run.failure:
+            checks.append(Check(name, title, "failed", run.failure.detail))
+        elif own:
+            checks.append(Check(name, title, "failed", f"{own[0]}."))
+        elif reason := _why_not_checked(name, case):
+            checks.append(Check(name, title, "skipped", reason))
+        elif crashed and name != "test":
+            checks.append(Check(name, title, "warning", f"Not sure: {', '.join(crashed)} crashed."))
+        else:
+            checks.append(Check(name, title, "passed", _what_passed(name, case)))
+    return checks
+
+
+def _why_not_checked(name: CheckName, case: Case) -> str | None:
+    if not case.machine:
+        return "Only a log was given."
+    if name in ("card", "access", "variables") and not case.card:
+        return "This is for the processor." if case.on_cpu else "There is no usable AMD GPU."
+    if name in ("python", "torch", "packages", "test") and not case.environment:
+        return "No environment was given."
+    if name in ("torch", "packages", "test") and not case.build:
+        return "PyTorch is not installed."
+    return "PyTorch was not run." if name == "test" and not case.runs else None
+
+
+def _what_passed(name: CheckName, case: Case) -> str:
+    if name == "card" and case.card:
+        return f"{case.card.label} ({case.card.gfx})"
+    if name == "driver" and case.machine:
+        version = case.gpu and case.gpu.driver_version
+        return case.machine.system.name + (f", driver {version}" if version else "")
+    if name == "python" and case.python:
+        return case.python.version
+    if name == "torch":
+        return case.packages["torch"]
+    if name == "test":
+        return f"PyTorch computes correctly on the {case.card.label if case.card else 'processor'}."
+    return "Nothing in the way."

@@ -1,0 +1,160 @@
+"""From evidence to findings: facts first, text where there are no facts, the root cause on top."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from installer_gui.doctor.case import Case
+from installer_gui.doctor.causes import UNKNOWN, Action, Question, Symptom, causes, questions
+from installer_gui.doctor.checks import checklist
+from installer_gui.doctor.evidence import Evidence
+from installer_gui.doctor.log import Log
+from installer_gui.doctor.manual_steps import manual_steps
+from installer_gui.doctor.model import Diagnosis, Finding, Fix, Suspicion, confirmed, likely
+from installer_gui.doctor.rules import packages, python, selection, system, text
+from installer_gui.doctor.rules.ambiguous import read_symptom
+
+T = TypeVar("T")
+FACT_RULES = (*system.RULES, *python.RULES, *packages.RULES, *selection.RULES)
+# The loader reads these before any Python runs, so an environment cannot undo them.
+_BEYOND_OUR_REACH = {"LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH", "PYTHONHOME"}
+_MOST_EVIDENCE = 8
+
+
+def diagnose(evidence: Evidence) -> Diagnosis:
+    case = Case(evidence)
+    crashed: list[str] = []
+
+    def apply(rules: Iterable[Callable[[T], Iterator[Suspicion]]], subject: T) -> list[Suspicion]:
+        found: list[Suspicion] = []
+        for rule in rules:
+            try:
+                found += rule(subject)
+            except Exception:  # one odd reading must not cost the other rules their say
+                crashed.append(rule.__name__)
+        return found
+
+    observed = apply(FACT_RULES, case) + _possible(case, apply(text.RULES, case.probe_log))
+    if not observed:
+        observed = apply([selection.faulty_release], case)
+    if not observed and case.as_it_is and case.as_it_is.failure:
+        observed = [likely(UNKNOWN.id, case.as_it_is.detail)]
+    pasted, asked = _read_log(case, observed, apply(text.RULES, case.log)) if case.log else ([], [])
+    findings = _findings(case, observed, pasted)
+    named = any(finding.id != UNKNOWN.id for finding in findings)
+    unexplained = findings or asked or (case.log and not case.works)
+    return Diagnosis(
+        verdict="problem" if named else "unknown" if unexplained else "healthy",
+        findings=tuple(findings),
+        checks=tuple(checklist(case, findings, crashed)),
+        questions=tuple(asked),
+    )
+
+
+def _possible(case: Case, found: Iterable[Suspicion]) -> list[Suspicion]:
+    """A known machine rules out the other system's causes; a guess from a log does not."""
+    system = case.system if case.machine else None
+    return [one for one in found if system in (None, *causes().get(one.cause, UNKNOWN).systems)]
+
+
+def _read_log(
+    case: Case, observed: list[Suspicion], named: list[Suspicion]
+) -> tuple[list[Suspicion], list[Question]]:
+    named = _possible(case, named)
+    if named and any(one.cause != "wrong-interpreter" for one in named):
+        return named, []
+    reading = read_symptom(_with_facts(case), case.system)
+    if reading is None:
+        return named, []
+    if reading.open_symptom is None:
+        return named + _possible(case, [reading.suspicion]), []
+    # Facts beat a guess: they either name the cause, or show that this environment lacks it.
+    if any(one.cause != UNKNOWN.id for one in observed) or case.works:
+        return named, []
+    asked = _questions_for(reading.open_symptom, case.system)
+    for question in asked:
+        for answer in question.answers:
+            if case.evidence.answers.get(question.id) == answer.cause:
+                line = reading.suspicion.evidence[0]
+                return [*named, confirmed(answer.cause, line, f"You answered: {answer.text}.")], []
+    guess = [] if reading.suspicion.cause == UNKNOWN.id else [reading.suspicion]
+    return named + guess, [q for q in asked if q.id not in case.evidence.answers]
+
+
+def _with_facts(case: Case) -> Log:
+    """The log, plus what a helper would have asked its author to paste."""
+    lines = [case.log.text if case.log else ""]
+    if python := case.python:
+        kind = " free-threading" * python.free_threaded + " 32 bit" * (python.bits == 32)
+        lines.insert(0, f"Python {python.version}{kind}")
+    if case.machine and not case.works:
+        lines += [f"{gpu.name} {gpu.gfx}" for gpu in case.machine.amd_gpus if gpu.in_service]
+    return case.log if case.log and len(lines) == 1 else Log("\n".join(lines))
+
+
+def _questions_for(symptom: Symptom, system: str | None) -> list[Question]:
+    return [
+        replace(
+            q, answers=tuple(a for a in q.answers if system in (None, *causes()[a.cause].systems))
+        )
+        for q in questions()
+        if q.symptom == symptom
+    ]
+
+
+def _merged(found: Iterable[Suspicion]) -> dict[str, Suspicion]:
+    merged: dict[str, Suspicion] = {}
+    for one in found:
+        old = merged.get(one.cause, one)
+        merged[one.cause] = Suspicion(
+            one.cause,
+            "confirmed" if "confirmed" in (old.confidence, one.confidence) else "likely",
+            tuple(dict.fromkeys(old.evidence + one.evidence))[:_MOST_EVIDENCE],
+            tuple(dict.fromkeys(old.subjects + one.subjects)),
+        )
+    return merged
+
+
+def _findings(case: Case, observed: list[Suspicion], pasted: list[Suspicion]) -> list[Finding]:
+    merged = _merged(observed + pasted)
+    if len(merged) > 1:
+        merged.pop(UNKNOWN.id, None)
+    known = {**causes(), UNKNOWN.id: UNKNOWN}
+    seen = {one.cause for one in observed}
+    folded = {name for cause in merged for name in known[cause].explains if name in merged}
+    order = list(known)
+
+    def rank(one: Suspicion) -> tuple[bool, bool, int]:
+        return one.confidence != "confirmed", one.cause not in seen, order.index(one.cause)
+
+    findings = []
+    for one in sorted((one for one in merged.values() if one.cause not in folded), key=rank):
+        cause = known[one.cause]
+        if cause.id == "wrong-interpreter" and case.environment and case.build:
+            one = replace(one, subjects=(case.environment.python,))
+        findings.append(
+            Finding(
+                id=cause.id,
+                confidence=one.confidence,
+                title=cause.title,
+                evidence=one.evidence,
+                consequences=tuple(known[name].title for name in cause.explains if name in merged),
+                subjects=one.subjects,
+                fix=Fix(cause.fix, _action(one, case), tuple(manual_steps(one, case))),
+                from_log=cause.id not in seen,
+            )
+        )
+    return findings
+
+
+def _action(found: Suspicion, case: Case) -> Action | None:
+    """The catalogue's repair, where it could help in this case."""
+    action = causes().get(found.cause, UNKNOWN).action
+    in_conda = case.environment and case.environment.kind == "conda"
+    futile = (
+        (action == "unset" and _BEYOND_OUR_REACH.intersection(found.subjects))
+        or (action == "previous" and {"missing", "disabled"}.intersection(found.subjects))
+        or (action == "leave-conda" and not in_conda)
+    )
+    return None if futile else action

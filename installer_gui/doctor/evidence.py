@@ -1,0 +1,62 @@
+"""All that a diagnosis reads. A bundle stores this whole, so that it can be judged again."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from installer_gui.plan.model import Card
+from installer_gui.snapshot.model import CommandReading, PythonReading, Snapshot
+
+EVIDENCE_FORMAT = 1
+
+
+class EnvironmentReading(Struct, frozen=True, kw_only=True):
+    python: str
+    prefix: str
+    # Kept as a number, since hiding the user's name changes the path.
+    prefix_length: int = 0
+    interpreter: PythonReading | None = None
+    failure: CommandReading | None = None
+    kind: Literal["venv", "conda", "portable", "system"] = "system"
+    managed: bool = False
+    site_packages: str = ""
+    packages: dict[str, str] = {}
+    # Each package's own requirement on torch.
+    needs_torch: dict[str, str] = {}
+    # The packages that torch's own metadata names for each target, family wheels included.
+    device_packages: dict[str, tuple[str, ...]] = {}
+    # torch/version.py, which tells the build without importing it.
+    torch_version_file: str = ""
+    # Nearby environments that have torch, by their Python.
+    neighbours: tuple[str, ...] = ()
+    # From our receipt and settings file, where they exist.
+    meant_for: Literal["gpu", "cpu"] | None = None
+    installed_torch: str | None = None
+    card: Card | None = None
+    defaults: dict[str, str] = {}
+    ignored: dict[str, str] = {}
+
+
+class Trial(Struct, frozen=True, kw_only=True):
+    """One run of the probe: with these of the user's variables, and perhaps one card alone."""
+
+    variables: dict[str, str] = {}
+    mask: str | None = None
+    exit_code: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+    timed_out: bool = False
+
+
+class Evidence(Struct, frozen=True, kw_only=True):
+    """The first trial is the environment as the user meets it."""
+
+    format: int = EVIDENCE_FORMAT
+    snapshot: Snapshot | None = None
+    environment: EnvironmentReading | None = None
+    trials: tuple[Trial, ...] = ()
+    log: str | None = None
+    # What the user said: the card or processor that they want, and causes by question.
+    wanted_card: Card | None = None
+    wants_cpu: bool = False
+    answers: dict[str, str] = {}

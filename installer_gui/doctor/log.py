@@ -1,0 +1,100 @@
+"""A log as people save it, made searchable in time that grows in line with its size."""
+
+import bisect
+import itertools
+import re
+from collections import Counter
+from functools import cache, cached_property
+
+from installer_gui.base.files import UserFile
+from installer_gui.base.text import printable
+
+LOG_FILE = UserFile(
+    "log",
+    max_bytes=256 << 20,
+    newest_format=1,
+    hint="Save the command and its error, or the last few thousand lines, as a text file.",
+)
+_LINE_CHARACTERS = 2000
+_MOST_ALIKE_LINES = 20
+_MOST_KEPT_CHARACTERS = 8 << 20
+_WITHOUT_NUMBERS_OR_BARS = str.maketrans("", "", "0123456789 #=->.━─█▏▎▍▌▋▊▉╸╺")
+# Consoles wrap anywhere and tools draw frames, so a phrase is sought with all of that taken out.
+_SQUEEZE = str.maketrans("\\", "/", " \t\n\xa0'\"`‘’“”«»│┃├╰─▶×")  # noqa: RUF001
+
+
+def condense(text: str) -> str:
+    """Without colours, and with only a few of the lines that differ in nothing but numbers."""
+    seen: Counter[int] = Counter()
+    kept = []
+    for line in text.splitlines():
+        for start in range(0, len(line), _LINE_CHARACTERS):
+            piece = line[start : start + _LINE_CHARACTERS]
+            shape = hash(piece.translate(_WITHOUT_NUMBERS_OR_BARS))
+            seen[shape] += 1
+            if seen[shape] <= _MOST_ALIKE_LINES:
+                kept.append(piece)
+    result = printable("\n".join(kept))
+    if len(result) > _MOST_KEPT_CHARACTERS:
+        half = _MOST_KEPT_CHARACTERS // 2
+        return f"{result[:half]}\n{result[-half + 1 :]}"
+    return result
+
+
+def _squeezed(text: str) -> str:
+    return text.lower().translate(_SQUEEZE)
+
+
+@cache
+def _phrase(phrase: str) -> re.Pattern[str]:
+    parts = _squeezed(phrase).split("*")
+    # Neighbouring gaps are merged, since two that could share characters would backtrack.
+    gaps = re.sub(
+        r"\0+", lambda run: f".{{0,{200 * len(run[0])}}}?", "\0".join(map(re.escape, parts))
+    )
+    return re.compile(gaps)
+
+
+class Log:
+    """Each search gives the line that matched, as evidence, or None."""
+
+    def __init__(self, condensed: str) -> None:
+        self.text = condensed
+        self._lines = condensed.split("\n")
+        pieces = [_squeezed(line) for line in self._lines]
+        self._ends = list(itertools.accumulate(map(len, pieces)))
+        self._squeezed = "".join(pieces)
+
+    def _quote(self, first: int, last: int) -> str:
+        return " ".join(" ".join(self._lines[first : min(last, first + 2) + 1]).split())[:300]
+
+    def says(self, *phrases: str) -> str | None:
+        for phrase in phrases:
+            if found := _phrase(phrase).search(self._squeezed):
+                ends = (bisect.bisect(self._ends, at) for at in (found.start(), found.end() - 1))
+                return self._quote(*ends)
+        return None
+
+    def search(self, pattern: str) -> re.Match[str] | None:
+        """Patterns must bound every repeat that could run past a line."""
+        return re.search(pattern, self.text, re.IGNORECASE | re.MULTILINE)
+
+    def shows(self, pattern: str) -> str | None:
+        if found := self.search(pattern):
+            return self._quote(*(self.text.count("\n", 0, at) for at in found.span()))
+        return None
+
+    def last_place(self, *phrases: str) -> int:
+        """Where the last of these ends, for telling which of two things came later; else -1."""
+        ends = (found.end() for p in phrases for found in _phrase(p).finditer(self._squeezed))
+        return max(ends, default=-1)
+
+    @cached_property
+    def system(self) -> str | None:
+        if self.shows(r"\bwsl2?\b|microsoft-standard|/dev/dxg|librocdxg"):
+            return "wsl"
+        windows = self.shows(r"\b[a-z]:\\|winerror|\.(exe|dll|ps1)\b|Windows fatal|Adrenalin")
+        linux = self.shows(
+            r"/home/|/usr/|/opt/|/dev/|/bin/|\.so\b|\bsudo\b|\w@[\w.-]{1,64}[: ].{0,200}\$ "
+        )
+        return None if bool(windows) == bool(linux) else "windows" if windows else "linux"

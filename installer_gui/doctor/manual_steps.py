@@ -1,0 +1,240 @@
+"""The steps that only the user may take, with the command for their own system."""
+
+import re
+from typing import Literal
+
+from installer_gui.doctor.case import Case
+from installer_gui.doctor.drivers import driver_page
+from installer_gui.doctor.model import ManualStep, Suspicion
+
+_INSTALL = {
+    "dnf": "sudo dnf install",
+    "apt": "sudo apt install",
+    "zypper": "sudo zypper install",
+    "pacman": "sudo pacman -S",
+}
+_LIBRARY_PACKAGES = {
+    "libatomic.so.1": {
+        "dnf": "libatomic",
+        "apt": "libatomic1 libquadmath0",
+        "zypper": "libatomic1",
+        "pacman": "gcc-libs",
+    },
+    "libquadmath.so.0": {
+        "dnf": "libquadmath",
+        "apt": "libquadmath0",
+        "zypper": "libquadmath0",
+        "pacman": "gcc-libs",
+    },
+    "libnuma.so.1": {
+        "dnf": "numactl-libs",
+        "apt": "libnuma1",
+        "zypper": "libnuma1",
+        "pacman": "numactl",
+    },
+    "libgomp.so.1": {
+        "dnf": "libgomp",
+        "apt": "libgomp1",
+        "zypper": "libgomp1",
+        "pacman": "gcc-libs",
+    },
+}
+_COMPILER = {
+    "dnf": "gcc gcc-c++ python3-devel",
+    "apt": "build-essential python3-dev",
+    "zypper": "gcc gcc-c++ python3-devel",
+    "pacman": "base-devel",
+}
+_UPDATE_KERNEL = {
+    "dnf": "sudo dnf upgrade --refresh 'kernel*' amd-gpu-firmware",
+    "apt": "sudo apt update && sudo apt full-upgrade",
+    "zypper": "sudo zypper update",
+    "pacman": "sudo pacman -Syu",
+}
+_FAMILIES = {"dnf": "Fedora", "apt": "Ubuntu or Debian"}
+_PAGES_PER_GIB = 262144
+
+
+def manual_steps(found: Suspicion, case: Case) -> list[ManualStep]:
+    builders = (_system_steps, _windows_steps, _environment_steps)
+    return next(filter(None, (build(found, case) for build in builders)), [])
+
+
+def _by_distribution(
+    case: Case, text: str, commands: dict[str, str], restart: bool = False
+) -> list[ManualStep]:
+    """This distribution's command. A log does not say which that is, so it gets the common two."""
+    then: Literal["restart"] | None = "restart" if restart else None
+    manager = case.machine.system.package_manager if case.machine else None
+    if manager in commands:
+        return [ManualStep(text, commands[manager], admin=True, then=then)]
+    steps = [
+        ManualStep(f"On {name}: {text[0].lower()}{text[1:]}", commands[key], admin=True, then=then)
+        for key, name in _FAMILIES.items()
+        if key in commands and not case.machine
+    ]
+    return steps or [ManualStep(text, admin=True, then=then)]
+
+
+def _installing(packages: dict[str, str]) -> dict[str, str]:
+    return {manager: f"{_INSTALL[manager]} {names}" for manager, names in packages.items()}
+
+
+def _system_steps(found: Suspicion, case: Case) -> list[ManualStep]:
+    match found.cause:
+        case "kfd-permission":
+            command = 'sudo usermod -aG render,video "$USER"'
+            return [ManualStep("Join the GPU's groups.", command, admin=True, then="login")]
+        case "amdgpu-not-loaded" if "vfio" in found.subjects:
+            text = (
+                "Take the card out of the vfio-pci settings, or run PyTorch in the virtual machine."
+            )
+            return [ManualStep(text, admin=True, then="restart")]
+        case "amdgpu-not-loaded":
+            text = (
+                "Remove any `blacklist amdgpu` in /etc/modprobe.d and any `nomodeset` boot "
+                "option, and load the driver."
+            )
+            return [ManualStep(text, "sudo modprobe amdgpu", admin=True)]
+        case "secure-boot":
+            keys = {"dnf": "/var/lib/dkms/mok.pub", "apt": "/var/lib/shim-signed/mok/MOK.der"}
+            commands = {manager: f"sudo mokutil --import {key}" for manager, key in keys.items()}
+            return _by_distribution(case, "Enrol the key that signed the driver.", commands, True)
+        case "selinux-denial":
+            command = "sudo setsebool -P container_use_devices=1"
+            return [ManualStep("On the host, let containers use devices.", command, admin=True)]
+        case "container-devices":
+            devices = "--device /dev/kfd --device /dev/dri --group-add"
+            return [
+                ManualStep(
+                    "With Docker, add these options.", f'{devices} "$(stat -c %g /dev/kfd)"'
+                ),
+                ManualStep("With Podman, add these.", f"{devices} keep-groups"),
+            ]
+        case "wsl-runtime":
+            return [
+                ManualStep(
+                    "Install librocdxg in WSL.", url="https://github.com/ROCm/librocdxg", admin=True
+                )
+            ]
+        case "system-library-missing":
+            library = found.subjects[0] if found.subjects else "the library"
+            # dnf can find any library by its name.
+            packages = _LIBRARY_PACKAGES.get(library, {"dnf": f"'{library}()(64bit)'"})
+            commands = _installing(packages) if re.fullmatch(r"[\w+.-]+", library) else {}
+            return _by_distribution(case, f"Install the package with {library}.", commands)
+        case "gfx1151-kernel-firmware":
+            return _by_distribution(case, "Update the kernel and firmware.", _UPDATE_KERNEL, True)
+        case "triton-toolchain" if case.system != "windows":
+            return _by_distribution(
+                case, "Or install a C compiler and Python's headers.", _installing(_COMPILER)
+            )
+        case "apu-memory-limit" if case.system != "windows":
+            return _raise_shared_memory(case)
+        case "gpu-unsupported":
+            return [ManualStep("Install PyTorch for the processor.", "torch-wizard install --cpu")]
+    return []
+
+
+def _raise_shared_memory(case: Case) -> list[ManualStep]:
+    if not case.machine or not case.machine.memory_bytes:
+        text = f"Set the boot option ttm.pages_limit to the GB to allow, times {_PAGES_PER_GIB}."
+        return [ManualStep(text, admin=True, then="restart")]
+    gibibytes = (case.machine.memory_bytes >> 30) * 3 // 4
+    option = f"ttm.pages_limit={gibibytes * _PAGES_PER_GIB}"
+    commands = {
+        "dnf": f"sudo grubby --update-kernel=ALL --args={option}",
+        "apt": f"echo 'options {option.replace('.', ' ')}' | sudo tee /etc/modprobe.d/ttm.conf "
+        "&& sudo update-initramfs -u",
+    }
+    return _by_distribution(case, f"Let the graphics use {gibibytes} GB.", commands, True)
+
+
+def _windows_steps(found: Suspicion, case: Case) -> list[ManualStep]:
+    match found.cause:
+        case "windows-driver" if "disabled" in found.subjects:
+            return [ManualStep("Enable the card in Device Manager.", "devmgmt.msc", admin=True)]
+        case "windows-driver":
+            return [
+                ManualStep(
+                    "Install AMD's current driver.", url=driver_page(), admin=True, then="restart"
+                )
+            ]
+        case "vc-runtime-missing":
+            command = "winget install --id Microsoft.VCRedist.2015+.x64"
+            return [ManualStep("Install it from Microsoft.", command, admin=True)]
+        case "smart-app-control":
+            text = (
+                "On your own PC you can turn Smart App Control off in Windows Security, under "
+                "App & browser control. It may not be possible to turn it on again."
+            )
+            return [ManualStep(text, admin=True)]
+        case "activation-blocked":
+            command = "Set-ExecutionPolicy -Scope CurrentUser RemoteSigned"
+            return [ManualStep("Or let PowerShell run your own scripts.", command)]
+        case "path-too-long":
+            key = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
+            command = f"reg add {key} /v LongPathsEnabled /t REG_DWORD /d 1 /f"
+            return [
+                ManualStep(
+                    "Or allow long paths, which not every program honours.",
+                    command,
+                    admin=True,
+                    then="restart",
+                )
+            ]
+        case "apu-memory-limit":
+            text = (
+                "Raise Variable Graphics Memory in AMD Software, or the frame buffer size in the "
+                "firmware."
+            )
+            return [ManualStep(text, admin=True, then="restart")]
+        case "igpu-selected" if case.system == "windows":
+            return [
+                ManualStep(
+                    "If that is not enough, update AMD's driver.", url=driver_page(), admin=True
+                ),
+                ManualStep(
+                    "Then try the monitor on the card. Disable the built-in graphics only as a "
+                    "last resort."
+                ),
+            ]
+    return []
+
+
+def _environment_steps(found: Suspicion, case: Case) -> list[ManualStep]:
+    match found.cause:
+        case "hsa-override-stale" | "gpu-masked" | "rocm-path-stale":
+            names = [name for name in found.subjects if re.fullmatch(r"\w+", name, re.ASCII)]
+            if not names:
+                return [ManualStep("To be rid of it everywhere, remove it wherever it is set.")]
+            if case.system == "windows":
+                text = f"To be rid of it everywhere, delete {', '.join(names)} in this dialog."
+                return [
+                    ManualStep(text, "rundll32 sysdm.cpl,EditEnvironmentVariables", then="login")
+                ]
+            places = (
+                "~/.bashrc ~/.bash_profile ~/.profile ~/.zshrc ~/.config/environment.d "
+                "/etc/environment /etc/profile.d"
+            )
+            text = "To be rid of it everywhere, delete the line that this command finds."
+            return [ManualStep(text, f"grep -rsnE '{'|'.join(names)}' {places}", then="login")]
+        case "wrong-interpreter" if found.subjects:
+            return [ManualStep("In your editor, choose this Python.", found.subjects[0])]
+        case "miopen-compile":
+            text = "If that does not help, put this line in your program; it is slower."
+            return [ManualStep(text, "torch.backends.cudnn.enabled = False")]
+        case "glibc-execstack":
+            return [
+                ManualStep(
+                    "Or clear the flag on the library that the error names.",
+                    "patchelf --clear-execstack libamdhip64.so",
+                )
+            ]
+        case "tls-proxy":
+            return [
+                ManualStep(
+                    "If it says that the certificate has expired, check the computer's clock."
+                )
+            ]
+    return []

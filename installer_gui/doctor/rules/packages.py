@@ -1,0 +1,143 @@
+"""Causes in what is installed."""
+
+from collections.abc import Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.version import Version
+
+from installer_gui.doctor.case import Case, version_of
+from installer_gui.doctor.model import Suspicion, confirmed, likely
+from installer_gui.doctor.rules.symptoms import NO_KERNEL
+
+_ADD_ONS = {"bitsandbytes": "bitsandbytes", "flash_attn": "flash-attn"}
+# PyTorch gained NumPy 2 support in 2.3.
+_FIRST_TORCH_FOR_NUMPY_2 = (2, 3)
+
+
+def refuses(requirement: str | None, torch: Version) -> bool:
+    try:
+        return not Requirement(requirement or "torch").specifier.contains(torch, prereleases=True)
+    except (InvalidRequirement, RecursionError, ValueError):
+        return False
+
+
+def wrong_build(case: Case) -> Iterator[Suspicion]:
+    if case.build not in ("cpu", "cuda") or not case.card or not case.environment:
+        return
+    kind = "NVIDIA's build" if case.build == "cuda" else "the CPU build"
+    leftovers = [name for name in case.packages if name.startswith("amd-torch-device-")]
+    pushers = [
+        f"{name} requires {requirement}."
+        for name, requirement in case.environment.needs_torch.items()
+        if leftovers
+        and not name.startswith(("torch", "amd-"))
+        and (old := version_of(case.packages[leftovers[0]]))
+        and refuses(requirement, old)
+    ]
+    yield confirmed(
+        f"torch-{case.build}-build",
+        f"torch {case.packages['torch']} is {kind}, and your card is the {case.card.label}.",
+        f"AMD's {leftovers[0]} is still there, so a later install replaced torch."
+        if leftovers
+        else None,
+        *pushers[:3],
+    )
+
+
+def mixed_rocm(case: Case) -> Iterator[Suspicion]:
+    if not case.rocm or not case.torch:
+        return
+
+    def belongs(name: str) -> Version | None:
+        if name.startswith("amd-torch-device-"):
+            return case.torch
+        if name.startswith("amd-torchvision-device-"):
+            return (
+                version_of(case.packages.get("torchvision"))
+                if _same_label(case, "torchvision")
+                else None
+            )
+        # PyTorch's own index labels only the minor release, so its SDK cannot be checked by that.
+        exact = case.rocm and len(case.rocm.release) > 2
+        return case.rocm if exact and (name == "rocm" or name.startswith("rocm-sdk-")) else None
+
+    odd = {n: v for n, v in case.packages.items() if belongs(n) not in (None, version_of(v))}
+    evidence = [f"{name} is {version}, not {belongs(name)}." for name, version in odd.items()]
+    if evidence:
+        yield confirmed("rocm-packages-mixed", f"torch is {case.torch}.", *evidence[:6])
+
+
+def _same_label(case: Case, project: str) -> bool:
+    version = version_of(case.packages.get(project))
+    return bool(version and case.torch and version.local == case.torch.local)
+
+
+def missing_kernels(case: Case) -> Iterator[Suspicion]:
+    if case.build != "rocm" or not case.card:
+        return
+    gfx, has = case.card.gfx, case.packages.__contains__
+    if not has("rocm-bootstrap") and not any(
+        n.startswith("amd-torch-device-") for n in case.packages
+    ):
+        # An all-in-one wheel: only a launch can tell which targets it has.
+        run = case.clean
+        answers = run and run.device and run.device.is_card(case.card) and not run.works
+        if answers and (line := case.probe_log.says(*NO_KERNEL)):
+            yield likely(
+                "device-kernels-missing", f"torch {case.torch} has no code for {gfx}.", line
+            )
+        return
+    needed = [f"amd-torch-device-{gfx}", f"rocm-sdk-device-{gfx}"]
+    if _same_label(case, "torchvision"):
+        needed.append(f"amd-torchvision-device-{gfx}")
+    needed += case.environment.device_packages.get(gfx, ()) if case.environment else ()
+    # A per-family build has its kernels inside, and no device packages at all.
+    per_family = any(name.startswith("rocm-sdk-libraries-") for name in case.packages)
+    if (missing := [name for name in dict.fromkeys(needed) if not has(name)]) and not per_family:
+        evidence = (
+            f"The {case.card.label} is {gfx}, and these are not installed: {', '.join(missing)}."
+        )
+        yield confirmed("device-kernels-missing", evidence)
+
+
+def companions(case: Case) -> Iterator[Suspicion]:
+    if not case.torch or not case.environment:
+        return
+    for name in ("torchvision", "torchaudio"):
+        if not (version := version_of(case.packages.get(name))):
+            continue
+        failure = case.import_failure(name)
+        other_build = (
+            case.build == "rocm" and case.torch.local and version.local != case.torch.local
+        )
+        if failure or other_build or refuses(case.environment.needs_torch.get(name), case.torch):
+            evidence = f"{name} is {version}, and torch is {case.torch}."
+            yield confirmed("vision-audio-mismatch", evidence, failure and failure[:300])
+
+
+def numpy_abi(case: Case) -> Iterator[Suspicion]:
+    numpy = version_of(case.packages.get("numpy"))
+    if numpy and case.torch and numpy.major >= 2 and case.torch.release < _FIRST_TORCH_FOR_NUMPY_2:
+        yield confirmed("numpy-abi", f"torch {case.torch} is older than NumPy {numpy}.")
+
+
+def zentorch(case: Case) -> Iterator[Suspicion]:
+    version = version_of(case.packages.get("zentorch"))
+    if not version or not case.torch:
+        return
+    # Releases up to 5.2 had their own numbering, which says nothing about torch.
+    follows_torch = version.major == case.torch.major
+    if follows_torch and version.release[:2] != case.torch.release[:2]:
+        yield confirmed(
+            "zentorch-torch-mismatch", f"zentorch is {version}, and torch is {case.torch}."
+        )
+
+
+def add_ons(case: Case) -> Iterator[Suspicion]:
+    for module, project in _ADD_ONS.items():
+        if case.works and (failure := case.import_failure(module)):
+            evidence = f"PyTorch works, but importing {module} fails: {failure[:300]}"
+            yield confirmed("addon-incompatible", evidence, subjects=(project,))
+
+
+RULES = (wrong_build, mixed_rocm, missing_kernels, companions, numpy_abi, zentorch, add_ons)

@@ -1,0 +1,61 @@
+"""Causes in the interpreter and its folder."""
+
+from collections.abc import Iterator
+
+from installer_gui.doctor.case import Case
+from installer_gui.doctor.causes import python_was_seen
+from installer_gui.doctor.model import Suspicion, confirmed, likely
+from installer_gui.machine.pythons import read_broken_python
+from installer_gui.plan.compatibility import LONGEST_WINDOWS_PATH
+
+
+def broken_interpreter(case: Case) -> Iterator[Suspicion]:
+    if not case.environment or not (failure := case.environment.failure):
+        return
+    if read_broken_python(failure).problem == "store-stub":
+        yield confirmed("python-store", f"{failure.path} is under WindowsApps and does not run.")
+    else:
+        said = failure.stderr.strip().rpartition("\n")[2]
+        evidence = f"{failure.path} does not run. The Python that it was made from may be gone."
+        yield confirmed("python-unsupported", evidence, said)
+
+
+def no_torch_here(case: Case) -> Iterator[Suspicion]:
+    environment, python = case.environment, case.python
+    if not environment or not python or case.build:
+        return
+    absent = f"{environment.python} has no PyTorch."
+    if python.bits != 64:
+        yield confirmed("python-32bit", f"Python {python.version} is {python.bits}-bit.")
+    elif python.free_threaded:
+        yield confirmed(
+            "python-free-threaded", f"Python {python.version} is a free-threaded build."
+        )
+    elif not python_was_seen(python.release) or python.implementation != "cpython":
+        name = f"{python.implementation} {python.version}"
+        yield likely("python-unsupported", absent, f"We know of no AMD wheels for {name}.")
+    elif environment.managed and not environment.neighbours:
+        yield confirmed("externally-managed", absent, "It is marked EXTERNALLY-MANAGED.")
+    if environment.neighbours:
+        evidence = f"{environment.neighbours[0]} has it."
+        yield confirmed("wrong-interpreter", absent, evidence, subjects=environment.neighbours[:1])
+    else:
+        yield likely("wrong-interpreter", absent)
+
+
+def awkward_path(case: Case) -> Iterator[Suspicion]:
+    """Many such paths work, so one is blamed only for a failure that it is known to cause."""
+    environment, run = case.environment, case.clean
+    if not environment or not run or not run.failure or case.build != "rocm":
+        return
+    computing = run.failure.name in ("kernel", "matmul", "training")
+    too_long = case.system == "windows" and environment.prefix_length > LONGEST_WINDOWS_PATH
+    if too_long and (run.died_in("matmul", "training") or case.probe_log.says("No such file")):
+        evidence = f"The environment's path has {environment.prefix_length} characters."
+        yield likely("path-too-long", evidence, run.detail)
+    old_rocm = case.rocm and case.rocm.major < 7
+    if computing and old_rocm and case.system != "windows" and " " in environment.prefix:
+        yield likely("path-special-characters", f"{environment.prefix} has a space.", run.detail)
+
+
+RULES = (broken_interpreter, no_torch_here, awkward_path)

@@ -1,0 +1,147 @@
+"""Causes in the card, its driver and the system around it. These also run before an install."""
+
+from collections.abc import Iterator
+
+from installer_gui.doctor.case import Case
+from installer_gui.doctor.drivers import older_than_validated
+from installer_gui.doctor.model import Suspicion, confirmed, likely
+from installer_gui.machine.numbers import number
+from installer_gui.plan.compatibility import OLDEST_GLIBC_MINOR, glibc_minor
+from installer_gui.snapshot.model import PCI_DEVICES, SMART_APP_CONTROL_KEY
+
+_FAULTY_MES_FIRMWARE = 0x83
+_VISUAL_C_RUNTIME = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll")
+
+
+def no_usable_card(case: Case) -> Iterator[Suspicion]:
+    if not case.machine or case.card or case.on_cpu:
+        return
+    for gpu in case.machine.amd_gpus:
+        if gpu.too_old:
+            yield confirmed(
+                "gpu-unsupported", f"The {gpu.name} is {gpu.gfx}, which ROCm has dropped."
+            )
+        elif gpu.state == "reserved":
+            evidence = f"The {gpu.name} is reserved for a virtual machine."
+            yield confirmed("amdgpu-not-loaded", evidence, subjects=("vfio",))
+        elif gpu.state == "disabled":
+            yield confirmed(
+                "windows-driver", f"The {gpu.name} is disabled.", subjects=("disabled",)
+            )
+    if case.build == "rocm" and not case.machine.amd_gpus and not case.works:
+        if case.machine.system.container:
+            yield likely("container-devices", "This container shows no AMD GPU.")
+        elif not case.machine.system.wsl:
+            yield confirmed("gpu-unsupported", "This computer has no AMD GPU.")
+
+
+def linux_driver(case: Case) -> Iterator[Suspicion]:
+    if case.system != "linux" or not case.snapshot or not case.gpu or case.gpu.state != "no-driver":
+        return
+    files = case.snapshot.files
+    obstacles = [
+        f"{name} says: {text.strip()}"
+        for name, text in files.items()
+        if name.startswith("/etc/modprobe.d/")
+        or (
+            name == "/proc/cmdline"
+            and any(w in text for w in ("nomodeset", "blacklist", "modeset=0"))
+        )
+    ]
+    yield confirmed("amdgpu-not-loaded", f"No driver is bound to the {case.gpu.name}.", *obstacles)
+    if case.has("secure-boot") and case.has("amdgpu-dkms") and not obstacles:
+        yield likely("secure-boot", "Secure Boot is on, and the amdgpu driver was built by DKMS.")
+
+
+def linux_access(case: Case) -> Iterator[Suspicion]:
+    if case.system != "linux" or not case.machine or not case.snapshot or not case.gpu:
+        return
+    if case.gpu.state != "no-access" or case.works:
+        return
+    access = case.snapshot.access
+    denied = [node for node, mode in access.items() if mode == "denied"]
+    evidence = (
+        f"You may not open {', '.join(denied)}."
+        if denied
+        else "The GPU's device files are missing."
+    )
+    if case.machine.system.container:
+        yield confirmed("container-devices", "This is a container.", evidence)
+        in_groups = {"root", "render"} & set(case.snapshot.groups)
+        if (
+            denied
+            and in_groups
+            and case.snapshot.files.get("/sys/fs/selinux/enforce", "").strip() == "1"
+        ):
+            yield likely("selinux-denial", "SELinux is enforcing, and your groups would allow it.")
+    elif denied:
+        yield confirmed(
+            "kfd-permission", evidence, f"Your groups: {', '.join(case.snapshot.groups)}."
+        )
+    else:
+        yield likely("amdgpu-not-loaded", evidence)
+
+
+def windows_driver(case: Case) -> Iterator[Suspicion]:
+    if case.system != "windows" or not case.gpu:
+        return
+    if case.gpu.state == "no-driver":
+        evidence = f"AMD's driver is not running for the {case.gpu.name}."
+        yield confirmed("windows-driver", evidence, subjects=("missing",))
+    elif case.clean and not case.clean.works and case.rocm:
+        at_start = case.clean.failure and case.clean.failure.name != "load"
+        if at_start and (old := older_than_validated(case.gpu, str(case.rocm))):
+            yield likely("windows-driver", old, case.clean.detail)
+
+
+def wsl_runtime(case: Case) -> Iterator[Suspicion]:
+    if case.system != "wsl" or not case.snapshot or case.on_cpu or case.works:
+        return
+    run, rocminfo = case.clean, case.snapshot.commands.get("rocminfo")
+    if run and run.failure and run.failure.name == "device" and not run.device:
+        lacks = "librocdxg is not installed." if case.has("librocdxg.so") is False else None
+        yield likely("wsl-runtime", "This is WSL.", run.detail, lacks)
+    elif not run and rocminfo and "hsa_init Failed" in rocminfo.stdout:
+        yield confirmed("wsl-runtime", "This is WSL, and rocminfo says: hsa_init Failed.")
+
+
+def system_libraries(case: Case) -> Iterator[Suspicion]:
+    """Only suspicions until PyTorch has had its chance to load: it may bring its own copies."""
+    run = case.as_it_is
+    if not case.machine or not case.snapshot or (run and run.transcript.facts("load")):
+        return
+    system = case.machine.system
+    if system.family == "linux" and system.glibc and glibc_minor(system) < OLDEST_GLIBC_MINOR:
+        evidence = f"{system.name} has glibc {system.glibc}; PyTorch needs 2.{OLDEST_GLIBC_MINOR}."
+        yield confirmed("glibc-too-old", evidence)
+    if case.card and case.has("libatomic.so.1") is False and not run:
+        evidence = "libatomic.so.1 is not installed, and AMD's PyTorch needs it."
+        yield likely("system-library-missing", evidence, subjects=("libatomic.so.1",))
+    if missing := [name for name in _VISUAL_C_RUNTIME if case.has(name) is False]:
+        yield likely("vc-runtime-missing", f"Windows' system folder has no {', '.join(missing)}.")
+    policy = case.snapshot.registry.get(SMART_APP_CONTROL_KEY) or {}
+    if run and policy.get("VerifiedAndReputablePolicyState") == 1:
+        yield likely("smart-app-control", "Smart App Control is on.", run.detail)
+
+
+def strix_halo_firmware(case: Case) -> Iterator[Suspicion]:
+    if not case.snapshot or not case.gpu or case.gpu.gfx != "gfx1151" or case.works:
+        return
+    version = case.snapshot.files.get(f"{PCI_DEVICES}/{case.gpu.id}/fw_version/mes_fw_version")
+    if (number(version, 16) or 0) & 0xFFF == _FAULTY_MES_FIRMWARE:
+        yield likely(
+            "gfx1151-kernel-firmware", "The MES firmware is 0x83, which is known to fault."
+        )
+    elif fault := case.probe_log.says("Memory access fault by GPU", "GPU Hang"):
+        yield likely("gfx1151-kernel-firmware", fault)
+
+
+RULES = (
+    no_usable_card,
+    linux_driver,
+    linux_access,
+    windows_driver,
+    wsl_runtime,
+    system_libraries,
+    strix_halo_firmware,
+)

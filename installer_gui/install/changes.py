@@ -1,0 +1,81 @@
+"""What must change in an environment for it to match a plan."""
+
+import os
+from collections.abc import Collection
+
+from msgspec import Struct
+from packaging.version import InvalidVersion, Version
+
+from installer_gui.base.events import CancelToken
+from installer_gui.install.environment import Environment
+from installer_gui.plan.model import Download, Interpreter, Plan, in_torch_family
+from installer_gui.snapshot.model import PythonReading
+from installer_gui.snapshot.pythons import ask_interpreter, identity
+
+
+class Changes(Struct, frozen=True):
+    """`carried` are the user's own packages, as requirements, where they go into a new venv."""
+
+    new_venv: bool
+    downloads: tuple[Download, ...]
+    removals: tuple[str, ...] = ()
+    carried: tuple[str, ...] = ()
+
+    @property
+    def any(self) -> bool:
+        return self.new_venv or bool(self.downloads or self.removals)
+
+    @property
+    def download_bytes(self) -> int:
+        return sum(download.size for download in self.downloads)
+
+
+def working_python(environment: Environment, cancel: CancelToken) -> Interpreter | None:
+    """None if it is gone, or has become another version than its packages are for."""
+    answer = ask_interpreter(environment.python, cancel)
+    if not isinstance(answer, PythonReading) or (answer.bits, answer.implementation) != (
+        64,
+        "cpython",
+    ):
+        return None
+    python = Interpreter(answer.version.rstrip("+"), answer.free_threaded, answer.executable)
+    fits = os.name == "nt" or environment.site_packages.parent.name == f"python{python.label}"
+    return python if fits else None
+
+
+def differs(project: str, version: str, installed: dict[str, str]) -> bool:
+    """A library such as NumPy stays at whichever version the user has."""
+    if project not in installed or not in_torch_family(project):
+        return project not in installed
+    try:
+        return Version(installed[project]) != Version(version)
+    except InvalidVersion:
+        return True
+
+
+def carried_over(
+    environment: Environment, plan: Plan, replaceable: Collection[str]
+) -> tuple[str, ...]:
+    return tuple(
+        requirement
+        for name, requirement in environment.requirements().items()
+        if name not in (*replaceable, *plan.projects, "pip") and not in_torch_family(name)
+    )
+
+
+def changes_for(
+    environment: Environment, plan: Plan, current: Interpreter | None, replaceable: Collection[str]
+) -> Changes:
+    """`replaceable` are the projects that came with the old PyTorch, not from the user's wish."""
+    if not current or identity(current.executable or "") != identity(plan.python.executable or ""):
+        return Changes(True, plan.downloads, carried=carried_over(environment, plan, replaceable))
+    installed = environment.installed()
+    return Changes(
+        False,
+        tuple(d for d in plan.downloads if differs(d.project, d.version, installed)),
+        tuple(
+            p
+            for p in replaceable
+            if p in installed and in_torch_family(p) and p not in plan.projects
+        ),
+    )

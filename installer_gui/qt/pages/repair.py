@@ -1,0 +1,21 @@
+"""A repair's exact changes, before it is applied."""
+
+from installer_gui.qt.pages.page import Page
+from installer_gui.qt.widgets.basic import Label, fill
+from installer_gui.qt.widgets.panels import Box
+from installer_gui.qt.widgets.status import StatusLine
+from installer_gui.workflow.repair_planning import Repair
+from installer_gui.workflow.repairing import describe_repair, repair_cost
+
+
+class RepairPage(Page):
+    def __init__(self, repair: Repair) -> None:
+        super().__init__("")
+        self.heading.setText(self.tr("Ready to repair"))
+        fill(
+            self.body,
+            Label(f"{repair.finding.title}."),
+            Box("plain", *map(Label, describe_repair(repair)), spacing=6),
+            *(StatusLine("warning", caution) for caution in repair.cautions),
+            StatusLine("info", repair_cost(repair)),
+        )

@@ -1,0 +1,184 @@
+"""Applies a repair, tests again, and takes it back if it did not help or the user asks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.logs import kept_log, log
+from installer_gui.base.text import listed, size
+from installer_gui.doctor.case import Case
+from installer_gui.install import destination, helpers, undo
+from installer_gui.install.packages import PackageInstaller, steps_for
+from installer_gui.install.receipt import read_receipt, receipt_for, write_receipt
+from installer_gui.install.settings import read_settings, write_settings
+from installer_gui.install.transaction import Journal, locked, recover, transaction
+from installer_gui.install.uv import Uv
+from installer_gui.plan.model import in_torch_family
+from installer_gui.verify.mask import needs_mask
+from installer_gui.workflow.computer import Computer
+from installer_gui.workflow.installing import select_card
+from installer_gui.workflow.repair_planning import Repair
+from installer_gui.workflow.testing import Target
+from installer_gui.workflow.troubleshooting import Examination, examine_target
+
+
+class RepairResult(Struct, frozen=True):
+    """If it did not help, all is as before, and `why_not` says what the test then found."""
+
+    examination: Examination
+    why_not: str | None = None
+
+
+class _DidNotHelp(Exception):
+    pass
+
+
+def describe_repair(repair: Repair) -> Iterator[str]:
+    """Every change, a line each."""
+    changes, folder, plan = repair.changes, repair.environment.folder, repair.plan
+    if plan and changes.new_venv:
+        python = f"Python {plan.python.version}" + (
+            "" if plan.python.executable else " (a download of about 30 MB)"
+        )
+        yield (
+            f"Make a new environment in {folder}, with {python}"
+            if repair.is_new
+            else f"Make the environment again with {python}"
+        )
+    installed = {} if changes.new_venv else repair.installed
+    named = [d for d in changes.downloads if in_torch_family(d.project)] + list(
+        repair.additions[:1]
+    )
+    for download in named:
+        old = installed.get(download.project)
+        yield (
+            f"Replace {download.project} {old} with {download.version}"
+            if old
+            else f"Add {download.project} {download.version}"
+        )
+    if rest := [d.project for d in (*changes.downloads, *repair.additions) if d not in named]:
+        yield f"Add the libraries {listed(rest)}"
+    yield from (
+        f"Remove {name} {installed.get(name, '')}" for name in (*changes.removals, *repair.removals)
+    )
+    if changes.carried:
+        yield f"Install your other packages again: {listed(changes.carried)}"
+    if repair.cards:
+        yield f"Make the {repair.cards[0].label} the card that PyTorch uses there"
+    yield from (
+        f"Ignore {name}={value} in this environment" for name, value in repair.ignored.items()
+    )
+    yield from (
+        f"Set {name}={value} in this environment" for name, value in repair.defaults.items()
+    )
+    if repair.kernel_name:
+        place = helpers.kernel_folder(repair.environment)
+        yield f'Add the Jupyter kernel "{repair.kernel_name}" for {folder}, in {place}'
+    if repair.adds_launcher:
+        yield f"Add {helpers.launcher_path(repair.environment)}"
+
+
+def repair_cost(repair: Repair) -> str:
+    download = (
+        f"Download: {size(repair.download_bytes)}."
+        if repair.download_bytes
+        else "Nothing is downloaded."
+    )
+    return f"{download} We test afterwards, and you can undo it."
+
+
+def apply_repair(
+    before: Examination, repair: Repair, task: Task, extend_undo: bool = False
+) -> RepairResult:
+    """The caller has consent. With `extend_undo`, one undo also takes back the repair before."""
+    assert before.computer is not None
+    environment, folder = repair.environment, repair.environment.folder
+    log.info("repair of %s: %s", repair.finding.id, list(describe_repair(repair)))
+    kernel = helpers.kernel_folder(environment)
+    made = [kernel] if repair.kernel_name and not kernel.exists() else []
+    with locked(folder), kept_log(folder):
+        recover(folder)
+        if repair.is_new:
+            destination.check_folder(folder)
+        if repair.changes.any or repair.additions or repair.removals:
+            destination.check_not_in_use(folder)
+        extend = extend_undo and undo.can_undo(folder)
+
+        def keep(journal: Journal) -> None:
+            undo.keep_for_undo(folder, journal, made, extend)
+
+        try:
+            with transaction(folder, keep):
+                _change(repair, before.computer, task)
+                # The pasted log is about the past; only a new test can speak for the present.
+                said = replace(before.evidence, log=None)
+                target = Target(folder, environment.python)
+                after = examine_target(before.computer, target, said, repair.request.timeout, task)
+                _check_that_it_helped(before, after, repair)
+                if repair.kernel_name:
+                    helpers.write_kernel(environment, repair.kernel_name)
+        except _DidNotHelp as failure:
+            return RepairResult(before, str(failure))
+    return RepairResult(after)
+
+
+def _change(repair: Repair, computer: Computer, task: Task) -> None:
+    environment, plan, request = repair.environment, repair.plan, repair.request
+    steps = (
+        steps_for(plan, repair.changes)
+        if plan
+        else [Step.INSTALL] * bool(repair.additions or repair.removals)
+    )
+    steps += [Step.PIN] * needs_mask(computer.machine, repair.cards)
+    task.emit(StepsPlanned((*steps, Step.INSPECT)))
+    uv, settings = Uv(task, request.proxy), read_settings(environment.site_packages)
+    receipt = read_receipt(environment.folder)
+    if plan:
+        PackageInstaller(environment, plan, repair.changes, uv, task).run()
+        receipt = receipt_for(plan, environment.folder) if receipt or repair.is_new else None
+    if repair.additions or repair.removals:
+        task.emit(Progress(Step.INSTALL))
+    if repair.removals:
+        uv.uninstall(environment.python, repair.removals)
+    for addition in repair.additions[:1]:
+        uv.install(
+            environment.python, [f"{addition.project}=={addition.version}"], request.package_index
+        )
+    settings = replace(
+        settings,
+        defaults=settings.defaults | repair.defaults,
+        ignored=settings.ignored | repair.ignored,
+    )
+    write_settings(environment.site_packages, settings)
+    if repair.cards:
+        choice = select_card(
+            environment, settings, computer.machine, repair.cards, request.timeout, task
+        )
+        if receipt:
+            others = (card for card in receipt.cards[1:] if card not in choice.cards)
+            receipt = replace(receipt, mask=choice.mask, cards=(*choice.cards, *others))
+    if repair.adds_launcher:
+        helpers.write_launcher(environment)
+    if receipt:
+        write_receipt(environment.folder, receipt)
+
+
+def _check_that_it_helped(before: Examination, after: Examination, repair: Repair) -> None:
+    """Another cause may come to light, and is no failure. The same, or none that we know, is."""
+    known_before = {finding.id for finding in before.diagnosis.findings}
+    broke = Case(before.evidence).works and not Case(after.evidence).works
+    for finding in after.diagnosis.findings:
+        same = finding.id == repair.finding.id and set(finding.subjects) >= set(
+            repair.finding.subjects
+        )
+        if same or broke or (finding.id == "unknown" and "unknown" not in known_before):
+            raise _DidNotHelp(finding.evidence[-1])
+
+
+def undo_repair(folder: Path) -> None:
+    with locked(folder):
+        destination.check_not_in_use(folder)
+        undo.undo(folder)

@@ -1,0 +1,115 @@
+"""Gathers the evidence on whatever the user points at, and diagnoses it."""
+
+import os
+import sys
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import UsageError
+from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.bundle.archive import read_bundle
+from installer_gui.doctor.diagnose import diagnose
+from installer_gui.doctor.evidence import Evidence
+from installer_gui.doctor.log import LOG_FILE, condense
+from installer_gui.doctor.model import Diagnosis
+from installer_gui.install.destination import absolute
+from installer_gui.plan.cards import choose_cards
+from installer_gui.plan.request import Request
+from installer_gui.plan.wishes import check_request
+from installer_gui.workflow.computer import Computer, examine
+from installer_gui.workflow.inspection import read_environment, with_experiments
+from installer_gui.workflow.testing import Target, find_target
+
+
+class Subject(Struct, frozen=True, kw_only=True):
+    """With nothing set: this computer, and its active environment if there is one."""
+
+    folder: Path | None = None
+    snapshot: Path | None = None
+    bundle: Path | None = None
+    log: str | None = None
+    # A log is judged alone unless it is said to come from this computer.
+    this_computer: bool = False
+    answers: dict[str, str] = {}
+
+
+class Examination(Struct, frozen=True, kw_only=True):
+    """`computer` is None unless it is this one, the only one that a repair can reach."""
+
+    evidence: Evidence
+    diagnosis: Diagnosis
+    computer: Computer | None = None
+    target: Target | None = None
+
+
+def subject_at(place: str, log: str) -> Subject:
+    """What the window's one field names: an environment, a report, a snapshot or a saved log."""
+    name = place.strip().strip('"').replace("\0", "")
+    path = absolute(Path(os.path.expandvars(name))) if name else None
+    pasted = log if log.strip() else None
+    kind = path.suffix.lower() if path and path.is_file() else ""
+    if path and kind in (".txt", ".log"):
+        return Subject(log=f"{LOG_FILE.read_text(path)}\n{log}")
+    if kind in (".zip", ".json"):
+        return (
+            Subject(bundle=path, log=pasted)
+            if kind == ".zip"
+            else Subject(snapshot=path, log=pasted)
+        )
+    return Subject(folder=path, log=pasted, this_computer=True)
+
+
+def active_environment() -> Path | None:
+    """Not the one that we run from, which the user may have activated only to start us."""
+    named = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+    folders = (Path(name) for name in named if name and Path(name).is_dir())
+    return next((folder for folder in folders if not folder.samefile(sys.prefix)), None)
+
+
+def examine_subject(subject: Subject, request: Request, task: Task) -> Examination:
+    check_request(request)
+    if sum(map(bool, (subject.folder, subject.snapshot, subject.bundle))) > 1:
+        message = "An environment, a snapshot and a bundle are each another computer's story."
+        raise UsageError(message, hint="Give only one of them.")
+    task.emit(StepsPlanned((Step.INSPECT,)))
+    task.emit(Progress(Step.INSPECT, "Looking at the computer"))
+    log = None if subject.log is None else condense(subject.log)
+    if subject.bundle:
+        recorded = read_bundle(subject.bundle)
+        answers = recorded.answers | subject.answers
+        return judged(replace(recorded, log=log or recorded.log, answers=answers))
+    evidence = Evidence(log=log, answers=subject.answers, wants_cpu=request.on_cpu)
+    if log is not None and not (subject.folder or subject.snapshot or subject.this_computer):
+        return judged(evidence)
+    folder = subject.folder or (None if subject.snapshot else active_environment())
+    target = find_target(folder) if folder else None
+    computer = examine(subject.snapshot, task.cancel)
+    if request.gpus or request.gfx:
+        evidence = replace(evidence, wanted_card=choose_cards(computer.machine, request).cards[0])
+    return examine_target(computer, target, evidence, request.timeout, task)
+
+
+def examine_target(
+    computer: Computer, target: Target | None, evidence: Evidence, timeout: float, task: Task
+) -> Examination:
+    """`evidence` brings what the user said; the rest of it is gathered afresh."""
+    evidence = replace(evidence, snapshot=computer.snapshot, environment=None, trials=())
+    if target:
+        evidence = replace(evidence, environment=read_environment(target, timeout, task))
+        evidence = with_experiments(evidence, target.python, timeout, task)
+    return replace(
+        judged(evidence), computer=None if computer.recorded else computer, target=target
+    )
+
+
+def judged(evidence: Evidence) -> Examination:
+    return Examination(evidence=evidence, diagnosis=diagnose(evidence))
+
+
+def with_answer(examination: Examination, question: str, cause: str) -> Examination:
+    """An empty cause means "none of these"."""
+    answers = examination.evidence.answers | {question: cause}
+    evidence = replace(examination.evidence, answers=answers)
+    return replace(examination, evidence=evidence, diagnosis=diagnose(evidence))
