@@ -10,12 +10,15 @@ from typing import Any
 
 from installer_gui.base.errors import Cancelled, UsageError, WizardError
 from installer_gui.base.events import CancelToken
+from installer_gui.base.frozen import bundle_folder, restore_environment
 from installer_gui.cli.arguments import build_parser, parse_arguments, request_from
 from installer_gui.cli.output import show_error, tell, wrapped
 
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
+    if bundle := bundle_folder():
+        restore_environment(os.environ, bundle)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -49,6 +49,10 @@ log.setLevel(logging.INFO)
 log.propagate = False
 
 
+def log_path() -> Path:
+    return _run_log.path
+
+
 def _install_log(folder: Path) -> Path:
     key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
     return log_folder() / f"install-{key}.log"

@@ -20,6 +20,8 @@ if sys.platform == "win32":
     import ctypes
     from ctypes import wintypes
 
+    from installer_gui.base.frozen import plain_dll_search
+
     _kernel32 = ctypes.WinDLL("kernel32")
     _kernel32.CreateJobObjectW.restype = wintypes.HANDLE
     _CREATE_SUSPENDED = 0x4
@@ -57,7 +59,8 @@ if sys.platform == "win32":
             _kernel32.SetErrorMode(_NO_ERROR_DIALOGS)
             # Suspended, so that it cannot start a grandchild before it is in the job.
             flags = subprocess.CREATE_NO_WINDOW | _CREATE_SUSPENDED
-            process = subprocess.Popen(args, env=env, cwd=cwd, creationflags=flags, **_STREAMS)
+            with plain_dll_search():
+                process = subprocess.Popen(args, env=env, cwd=cwd, creationflags=flags, **_STREAMS)
             handle = wintypes.HANDLE(int(process._handle))  # type: ignore[attr-defined]
             _kernel32.AssignProcessToJobObject(self._job, handle)
             with contextlib.suppress(psutil.NoSuchProcess):

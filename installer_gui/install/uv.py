@@ -10,6 +10,7 @@ from uv import find_uv_bin
 
 from installer_gui.base.errors import Failure
 from installer_gui.base.events import Output, Task
+from installer_gui.base.frozen import bundle_folder
 from installer_gui.base.logs import log
 from installer_gui.base.paths import cache_folder, python_folder
 from installer_gui.base.process import run
@@ -34,6 +35,11 @@ class _Download(msgspec.Struct):
     version: str
     implementation: str
     variant: str
+
+
+def _uv_program() -> str | Path:
+    bundle = bundle_folder()
+    return bundle / ("uv.exe" if os.name == "nt" else "uv") if bundle else find_uv_bin()
 
 
 def is_url(location: str) -> bool:
@@ -138,7 +144,7 @@ class Uv:
         command = args if for_python else ["--no-config", *args]
         log.info("uv %s", " ".join(command))
         outcome = run(
-            [find_uv_bin(), *command],
+            [_uv_program(), *command],
             timeout=None,
             cancel=self._task.cancel,
             env=self._environment(for_python) | (settings or {}),

@@ -2,17 +2,25 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QMessageBox
 
+from installer_gui.base.crash import report_crashes
 from installer_gui.base.errors import Cancelled
 from installer_gui.base.events import CancelToken
 from installer_gui.base.logs import log
 from installer_gui.plan.request import Request
 from installer_gui.qt.flow import Flow
 from installer_gui.qt.window import Window
+
+
+def _show_crash(window: Window, text: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.Critical, window.windowTitle(), text, parent=window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
 
 
 def run_window(
@@ -32,11 +40,12 @@ def run_window(
     app = QApplication(sys.argv[:1])
     qInstallMessageHandler(lambda _kind, _context, message: log.info("Qt: %s", message))
     app.setApplicationName("Torch Wizard")
-    app.setDesktopFileName("torch-wizard")
+    app.setDesktopFileName("org.torchwizard.TorchWizard")
     # The one style that follows light and dark on every system.
     app.setStyle("Fusion")
 
     window = Window()
+    report_crashes(partial(_show_crash, window))
     flow = Flow(window, request, snapshot)
     window.show()
     flow.start()

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from installer_gui.base.errors import WizardError
@@ -26,7 +26,7 @@ from installer_gui.qt.widgets.basic import (
     refill,
     row,
 )
-from installer_gui.qt.widgets.panels import Box, CopyField, Fold, ProblemBox
+from installer_gui.qt.widgets.panels import Box, CopyField, Fold, ProblemBox, open_page
 from installer_gui.qt.widgets.status import StatusIcon, StatusLine
 
 
@@ -53,9 +53,7 @@ class FindingBox(Box):
             if step.url:
                 fill(
                     self.body,
-                    button(
-                        self.tr("Open the page"), partial(QDesktopServices.openUrl, QUrl(step.url))
-                    ),
+                    button(self.tr("Open the page"), partial(open_page, step.url)),
                 )
 
 

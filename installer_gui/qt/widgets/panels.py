@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QWidget
 
+from installer_gui.base.frozen import plain_dll_search
 from installer_gui.base.text import printable
 from installer_gui.plan.model import Notice
 from installer_gui.qt.widgets.basic import (
@@ -19,6 +20,11 @@ from installer_gui.qt.widgets.basic import (
 from installer_gui.qt.widgets.status import StatusIcon, StatusLine
 
 _MOST_LOG_LINES = 5000
+
+
+def open_page(url: str) -> None:
+    with plain_dll_search():
+        QDesktopServices.openUrl(QUrl(url))
 
 
 class Box(QFrame):
@@ -55,7 +61,7 @@ class NoticeBox(Box):
             )
         if url := notice.url:
             text = self.tr("&Open AMD's driver page")
-            self.body.addWidget(button(text, lambda: QDesktopServices.openUrl(QUrl(url))))
+            self.body.addWidget(button(text, lambda: open_page(url)))
 
 
 class Fold(QWidget):
