@@ -59,7 +59,8 @@ entries = {"torch-wizard": "console_entry", **({"TorchWizard": "windowed_entry"}
 icon = assets.write_icons(Path(DISTPATH, "icons"))
 found = Analysis(
     [str(Path(SPECPATH, f"{entry}.py")) for entry in entries.values()],
-    binaries=[(find_uv_bin(), ".")],
+    # Not at the top, where it would shadow the uv module.
+    binaries=[(find_uv_bin(), "bin")],
     # The probes run in the user's Python, so they must be real files.
     datas=[
         *collect_data_files("installer_gui", subdir="resources", include_py_files=True),

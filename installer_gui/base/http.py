@@ -11,6 +11,7 @@ import httpx
 import truststore
 from msgspec import Struct
 
+from installer_gui.base.certificates import has_system_certificates
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import CancelToken
 from installer_gui.base.network_errors import bad_status, host_of, unreachable
@@ -96,7 +97,9 @@ def _certificates() -> ssl.SSLContext:
     """The system's store, unless the variables that uv obeys name another."""
     file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
     if not file and not folder:
-        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if has_system_certificates():
+            return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return httpx.create_ssl_context()
     try:
         return ssl.create_default_context(cafile=file or None, capath=folder or None)
     except OSError as error:

@@ -14,6 +14,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+_SINGLE_BYTE_LINE = re.compile(rb"[ -~]{16}\r?\n")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]{1,4096}@")
@@ -21,6 +22,9 @@ _CREDENTIALS = re.compile(r"(?<=://)[^/\s]{1,4096}@")
 
 def decode_file(data: bytes) -> str:
     """Text as editors and PowerShell save it: with or without a mark, UTF-8, UTF-16 or ANSI."""
+    # PowerShell's `>` writes UTF-16, and another program may then append single bytes.
+    if b"\n\0" in data and _SINGLE_BYTE_LINE.search(data):
+        data = data.replace(codecs.BOM_UTF16_LE, b"").replace(b"\0", b"")
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding, "replace")

@@ -15,12 +15,17 @@ from installer_gui.base.text import without_credentials
 
 _HIDDEN = "<hidden>"
 _SLASHES = r"(?:\\{1,4}|/|%5C|%2F)"
+_WORD = r"(?:\\{1,2}u[0-9a-f]{4}|[^\\/\s\"'<>|:*?,;)=&])"
 # Windows allows spaces in a name, so there it runs to the next separator if there is one.
 _HOME = re.compile(
-    rf"((?<![\w.]){_SLASHES}(?:var/)?home/|(?:[a-z]:|/mnt/[a-z]|(?<![\w.])){_SLASHES}Users{_SLASHES})"
-    r"((?:\\{1,2}u[0-9a-f]{4}|[^\\/\n\"<>|:*?]){1,64}?(?=\\(?!\\?u[0-9a-f]{4})|/|>)|[^\\/\s\"'<>|:*?,;)]{1,64})",
+    rf"((?:[a-z]:|/mnt/[a-z]|(?<![\w.])){_SLASHES}Users{_SLASHES})"
+    rf"((?:{_WORD}|[ ']){{1,64}}?(?=\\(?!\\?u[0-9a-f]{{4}})|/|>)|{_WORD}{{1,64}})",
     re.IGNORECASE,
 )
+_LINUX_HOME = re.compile(
+    rf"((?<![\w.])/(?:var/home|home|run/media|media)/|\\home\\{{1,4}})({_WORD}{{1,64}})"
+)
+_UNAME = re.compile(r"(?m)^(Linux )([\w.-]{1,64})(?= \d+\.\d)")
 _PROMPT = re.compile(
     r"(?<![\w.@/-])([a-z_][\w.-]{0,31})@([a-z0-9][\w.-]{0,63})(?=:[~/]| [^\]\n]{0,80}\][$#])", re.I
 )
@@ -29,7 +34,11 @@ _GPU_UUID = re.compile(r"(?<=GPU-)(?!0000\d{4}0{8})[0-9a-f]{16}\b", re.IGNORECAS
 _UNIQUE_ID = re.compile(r"(?<=unique_id )[1-9]\d{0,19}\b")
 _UUID = re.compile(r"\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b(?!\})", re.IGNORECASE)
 _SECRETS = (
-    re.compile(r"\b(hf_|gh[pousr]_|github_pat_|glpat-|pypi-|sk-|xox[abp]-|AKIA)[\w-]{12,}()"),
+    re.compile(
+        r"\b(hf_|gh[pousr]_|github_pat_|glpat-|pypi-|sk-|xox[abp]-|AKIA)(?:[\w-]{0,200}\n[\w-]{8,200}\b(?![.:])|[\w-]{12,})()"
+    ),
+    re.compile(r"(?<![\w/:.-])()[\w.-]{1,64}:[^\s:@/]{1,128}(?=@[\w.-]{1,255}:\d)"),
+    re.compile(r"(?i)(unique[ _]id\W{1,40})0x[0-9a-f]{8,16}"),
     re.compile(r"(?i)(\b(?:bearer|basic) )(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{12,}()"),
     re.compile(
         r"(?i)((?:(?<![a-z])token|secret|password|passwd|api[_-]?key|access[_-]?key|signature"
@@ -38,6 +47,10 @@ _SECRETS = (
         r"|api-key) )[^\s\"'&\\,;]{4,}()"
     ),
     re.compile(r"(?<![\w.+-])()[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,8}[a-z]{2,12}\b()"),
+)
+# Values that are our own words or the kernel's, which a name could only match by chance.
+_NEVER_PERSONAL = re.compile(
+    r"kind|meant_for|platform|machine|implementation|gfx|/dev/.*|/sys/(?!.*properties$).*"
 )
 # A name that is also one of these words is hidden only where it stands as a name.
 _VOCABULARY = frozenset(
@@ -69,7 +82,6 @@ _VOCABULARY = frozenset(
         "usr",
         "pip",
     }
-    | {"device", "devices", "stage", "event", "load", "kernel", "name", "version", "facts", "error"}
 )
 
 
@@ -95,7 +107,9 @@ def _spellings(text: str) -> set[str]:
 
 
 def _any_of(texts: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True))) or "(?!)"
+    """A console may have wrapped any of them at any letter."""
+    longest_first = sorted(texts, key=len, reverse=True)
+    return "|".join("\n?".join(map(re.escape, text)) for text in longest_first) or "(?!)"
 
 
 class Redactor:
@@ -107,8 +121,10 @@ class Redactor:
             for name in names:
                 self._learn(kind, name)
         for text in texts:
-            for found in _HOME.finditer(text):
+            for found in (*_HOME.finditer(text), *_LINUX_HOME.finditer(text)):
                 self._learn("user", found[2])
+            for found in _UNAME.finditer(text):
+                self._learn("host", found[2])
             for found in _PROMPT.finditer(text):
                 self._learn("user", found[1])
                 self._learn("host", found[2])
@@ -121,10 +137,16 @@ class Redactor:
         )
         # A colour code or an escape may run straight into a name.
         self._names = re.compile(
-            rf"(?:(?<![^\W_])|(?<=\dm)|(?<=\\[nt])|(?<=%2F)|(?<=%5C))({_any_of(everywhere)})(?![^\W_])",
+            rf"(?:(?<![^\W_])|(?<=\dm)|(?<=\\[nt])|(?<=%2F)|(?<=%5C))({_any_of(everywhere)})"
+            r"(?![^\W_]|\": )"
+            r'(?!", "event")',
             re.I,
         )
-        odd_homes = (home for home in identity.homes if len(home) > 5 and not _HOME.fullmatch(home))
+        odd_homes = (
+            home
+            for home in identity.homes
+            if len(home) > 5 and not (_HOME.fullmatch(home) or _LINUX_HOME.fullmatch(home))
+        )
         self._homes = re.compile(
             rf"({_any_of(s for home in odd_homes for s in _spellings(home))})(?![\w.-])", re.I
         )
@@ -147,7 +169,9 @@ class Redactor:
         self._stand_ins[name.lower()] = stand_in
 
     def _name(self, name: str) -> str:
-        return self._stand_ins.get(name.lower(), "user")
+        return (
+            name if name in self._stand_ins.values() else self._stand_ins.get(name.lower(), "user")
+        )
 
     def _id(self, hexadecimal: str) -> int:
         return self._ids.setdefault(hexadecimal.lower(), len(self._ids) + 1)
@@ -157,8 +181,9 @@ class Redactor:
         text = _PROMPT.sub(lambda m: f"{self._name(m[1])}@{self._name(m[2])}", text)
         for pattern in _SECRETS:
             text = pattern.sub(rf"\1{_HIDDEN}", text)
-        text = _HOME.sub(lambda m: m[1] + self._name(m[2]), text)
-        text = self._names.sub(lambda m: self._name(m[1]), text)
+        text = self._names.sub(lambda m: self._name(m[1].replace("\n", "")), text)
+        for pattern in (_HOME, _LINUX_HOME, _UNAME):
+            text = pattern.sub(lambda m: m[1] + self._name(m[2]), text)
         text = _GPU_UUID.sub(lambda m: f"{self._id(m[0]):016x}", text)
         text = _UNIQUE_ID.sub(lambda m: str(self._id(f"{int(m[0]):016x}")), text)
         return _UUID.sub(lambda m: f"00000000-0000-0000-0000-{self._id(m[0]):012x}", text)
@@ -167,12 +192,14 @@ class Redactor:
         """Plain data. Of its keys only paths are touched; the others are ours or a package's."""
         if isinstance(value, dict):
             return {
-                self.text(k) if re.search(r"[/\\]", k) else k: self.document(v, k)
+                self.text(k) if re.match(r"(?!/sys/|/dev/|HKLM).*[/\\]", k) else k: self.document(
+                    v, k
+                )
                 for k, v in value.items()
             }
         if isinstance(value, list | tuple):
             return [self.document(item, key) for item in value]
-        if not isinstance(value, str):
+        if not isinstance(value, str) or _NEVER_PERSONAL.fullmatch(key):
             return value
         # Each user has a group of their own name.
         own_group = (

@@ -42,6 +42,7 @@ class Cause(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     signs: tuple[str, ...] = ()
     explains: tuple[str, ...] = ()
     action: Action | None = None
+    outlasts_test: bool = False
 
 
 class Answer(Struct, frozen=True):

@@ -59,5 +59,9 @@ def _what_passed(name: CheckName, case: Case) -> str:
     if name == "torch":
         return case.packages["torch"]
     if name == "test":
-        return f"PyTorch computes correctly on the {case.card.label if case.card else 'processor'}."
+        old = " A log that says otherwise is older, or from another Python." if case.log else ""
+        return (
+            "PyTorch computes correctly on the "
+            f"{case.card.label if case.card else 'processor'}.{old}"
+        )
     return "Nothing in the way."

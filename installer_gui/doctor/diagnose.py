@@ -41,6 +41,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
     if not observed and case.as_it_is and case.as_it_is.failure:
         observed = [likely(UNKNOWN.id, case.as_it_is.detail)]
     pasted, asked = _read_log(case, observed, apply(text.RULES, case.log)) if case.log else ([], [])
+    pasted = [one for one in pasted if _still_stands(one, case)]
     findings = _findings(case, observed, pasted)
     named = any(finding.id != UNKNOWN.id for finding in findings)
     unexplained = findings or asked or (case.log and not case.works)
@@ -56,6 +57,16 @@ def _possible(case: Case, found: Iterable[Suspicion]) -> list[Suspicion]:
     """A known machine rules out the other system's causes; a guess from a log does not."""
     system = case.system if case.machine else None
     return [one for one in found if system in (None, *causes().get(one.cause, UNKNOWN).systems)]
+
+
+def _still_stands(found: Suspicion, case: Case) -> bool:
+    """A log may be older than the environment, or from another Python."""
+    earlier = case.evidence.repaired
+    if found.cause in earlier or any(
+        found.cause in causes()[c].explains for c in earlier if c in causes()
+    ):
+        return False
+    return not case.works or causes()[found.cause].outlasts_test
 
 
 def _read_log(
@@ -112,6 +123,7 @@ def _merged(found: Iterable[Suspicion]) -> dict[str, Suspicion]:
             "confirmed" if "confirmed" in (old.confidence, one.confidence) else "likely",
             tuple(dict.fromkeys(old.evidence + one.evidence))[:_MOST_EVIDENCE],
             tuple(dict.fromkeys(old.subjects + one.subjects)),
+            old.title,
         )
     return merged
 
@@ -137,7 +149,7 @@ def _findings(case: Case, observed: list[Suspicion], pasted: list[Suspicion]) ->
             Finding(
                 id=cause.id,
                 confidence=one.confidence,
-                title=cause.title,
+                title=one.title or cause.title,
                 evidence=one.evidence,
                 consequences=tuple(known[name].title for name in cause.explains if name in merged),
                 subjects=one.subjects,

@@ -21,6 +21,7 @@ class EnvironmentReading(Struct, frozen=True, kw_only=True):
     managed: bool = False
     site_packages: str = ""
     packages: dict[str, str] = {}
+    damaged: tuple[str, ...] = ()
     # Each package's own requirement on torch.
     needs_torch: dict[str, str] = {}
     # The packages that torch's own metadata names for each target, family wheels included.
@@ -60,3 +61,5 @@ class Evidence(Struct, frozen=True, kw_only=True):
     wanted_card: Card | None = None
     wants_cpu: bool = False
     answers: dict[str, str] = {}
+    # Causes repaired since the log was written.
+    repaired: tuple[str, ...] = ()

@@ -16,6 +16,10 @@ LOG_FILE = UserFile(
     hint="Save the command and its error, or the last few thousand lines, as a text file.",
 )
 _LINE_CHARACTERS = 2000
+# What a logger or a container runner puts before every line, and so into the middle of a phrase.
+_PREFIX = re.compile(
+    r"^(\[?(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.,Z+-]{0,16}\]? |[\w.-]{1,40}-\d {1,20}\| )"
+)
 _MOST_ALIKE_LINES = 20
 _MOST_KEPT_CHARACTERS = 8 << 20
 _WITHOUT_NUMBERS_OR_BARS = str.maketrans("", "", "0123456789 #=->.━─█▏▎▍▌▋▊▉╸╺")
@@ -28,6 +32,7 @@ def condense(text: str) -> str:
     seen: Counter[int] = Counter()
     kept = []
     for line in text.splitlines():
+        line = _PREFIX.sub("", line, count=1)
         for start in range(0, len(line), _LINE_CHARACTERS):
             piece = line[start : start + _LINE_CHARACTERS]
             shape = hash(piece.translate(_WITHOUT_NUMBERS_OR_BARS))

@@ -17,6 +17,8 @@ class Suspicion(Struct, frozen=True):
     confidence: Confidence
     evidence: tuple[str, ...]
     subjects: tuple[str, ...] = ()
+    # Where the catalogue has no id of its own for a fault, the nearest one is given this title.
+    title: str | None = None
 
 
 def confirmed(cause: str, *evidence: str | None, subjects: tuple[str, ...] = ()) -> Suspicion:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from pathlib import Path
 
 from msgspec import Struct
 from packaging.version import InvalidVersion, Version
@@ -14,12 +15,14 @@ from installer_gui.snapshot.pythons import ask_interpreter, identity
 
 
 class Changes(Struct, frozen=True):
-    """`carried` are the user's own packages, as requirements, where they go into a new venv."""
+    """`carried` are the user's own packages with their requirement lines, for a new venv."""
 
     new_venv: bool
     downloads: tuple[Download, ...]
     removals: tuple[str, ...] = ()
-    carried: tuple[str, ...] = ()
+    carried: dict[str, str] = {}
+    damaged: tuple[str, ...] = ()
+    carried_from: Path | None = None
 
     @property
     def any(self) -> bool:
@@ -53,13 +56,14 @@ def differs(project: str, version: str, installed: dict[str, str]) -> bool:
         return True
 
 
-def carried_over(
-    environment: Environment, plan: Plan, replaceable: Collection[str]
-) -> tuple[str, ...]:
-    return tuple(
-        requirement
-        for name, requirement in environment.requirements().items()
+def into_new_venv(source: Environment | None, plan: Plan, replaceable: Collection[str]) -> Changes:
+    carried = {
+        name: requirement
+        for name, requirement in (source.requirements() if source else {}).items()
         if name not in (*replaceable, *plan.projects, "pip") and not in_torch_family(name)
+    }
+    return Changes(
+        True, plan.downloads, carried=carried, carried_from=source.site_packages if source else None
     )
 
 
@@ -68,8 +72,9 @@ def changes_for(
 ) -> Changes:
     """`replaceable` are the projects that came with the old PyTorch, not from the user's wish."""
     if not current or identity(current.executable or "") != identity(plan.python.executable or ""):
-        return Changes(True, plan.downloads, carried=carried_over(environment, plan, replaceable))
-    installed = environment.installed()
+        return into_new_venv(environment, plan, replaceable)
+    damaged = environment.damaged()
+    installed = {n: v for n, v in environment.installed().items() if n not in damaged}
     return Changes(
         False,
         tuple(d for d in plan.downloads if differs(d.project, d.version, installed)),
@@ -78,4 +83,5 @@ def changes_for(
             for p in replaceable
             if p in installed and in_torch_family(p) and p not in plan.projects
         ),
+        damaged=tuple(name for name in damaged if name in plan.projects),
     )

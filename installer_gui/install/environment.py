@@ -11,6 +11,7 @@ from msgspec import Struct
 from packaging.utils import canonicalize_name
 
 from installer_gui.base.files import children
+from installer_gui.plan.model import in_torch_family
 
 
 class Environment(Struct, frozen=True):
@@ -47,15 +48,41 @@ class Environment(Struct, frozen=True):
         found = self._distributions()
         return {name: _requirement(name, version, folder) for name, version, folder in found}
 
+    def records(self) -> dict[str, Path]:
+        """Each project's .dist-info folder."""
+        return {name: folder for name, _, folder in self._distributions()}
+
     def files_outside_site(self) -> Iterator[Path]:
         """The scripts and data that packages put elsewhere in the environment."""
-        for _, _, folder in self._distributions():
-            for record in children(folder, "RECORD"):
-                rows = csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines())
-                for name in (row[0] for row in rows if row and row[0].startswith("..")):
-                    path = Path(os.path.normpath(folder.parent / name))
-                    if path.is_relative_to(self.folder):
-                        yield path
+        for folder in self.records().values():
+            for name in recorded_files(folder):
+                path = Path(os.path.normpath(folder.parent / name))
+                if name.startswith("..") and path.is_relative_to(self.folder):
+                    yield path
+
+    def damaged(self) -> tuple[str, ...]:
+        """Those of PyTorch's packages that lack files, as after an interrupted install."""
+
+        def is_whole(folder: Path) -> bool:
+            names = [
+                n
+                for n in recorded_files(folder)
+                if not n.startswith("..") and not n.endswith(".pyc")
+            ]
+            return bool(names) and all(os.path.lexists(f"{folder.parent}/{name}") for name in names)
+
+        records = self.records().items()
+        return tuple(
+            name for name, folder in records if in_torch_family(name) and not is_whole(folder)
+        )
+
+
+def recorded_files(dist_info: Path) -> list[str]:
+    """As the RECORD names them, from site-packages."""
+    texts = (
+        path.read_text(encoding="utf-8", errors="replace") for path in children(dist_info, "RECORD")
+    )
+    return [row[0] for text in texts for row in csv.reader(text.splitlines()) if row]
 
 
 def _requirement(name: str, version: str, folder: Path) -> str:

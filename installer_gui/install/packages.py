@@ -1,6 +1,8 @@
 """Brings an environment's Python and packages to what a plan says. Runs inside a transaction."""
 
+import os
 import re
+import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +12,8 @@ from installer_gui.base.events import Progress, Step, Task
 from installer_gui.base.files import children
 from installer_gui.base.process import run
 from installer_gui.install.changes import Changes, differs
-from installer_gui.install.environment import Environment
-from installer_gui.install.transaction import remove
+from installer_gui.install.environment import Environment, recorded_files
+from installer_gui.install.transaction import BACKUP_NAME, remove
 from installer_gui.install.uv import Uv, is_url
 from installer_gui.plan.model import Pin, Plan, in_torch_family
 
@@ -50,6 +52,7 @@ class PackageInstaller:
             self._make_venv()
         self._task.emit(Progress(Step.DOWNLOAD, total_bytes=changes.download_bytes))
         installed = environment.installed()
+        self._forget(changes.damaged)
         if changes.removals:
             self._uv.uninstall(environment.python, changes.removals)
         pins = [p for p in plan.pins if in_torch_family(p.project) or p.project not in installed]
@@ -64,7 +67,7 @@ class PackageInstaller:
         if changes.new_venv:
             self._add_pip()
         if changes.carried:
-            self._restore(changes.carried)
+            self._carry_over(changes.carried)
         self._check_what_arrived()
 
     def _make_venv(self) -> None:
@@ -114,6 +117,49 @@ class PackageInstaller:
             args = [str(python), "-I", "-m", "ensurepip", "--default-pip"]
             if run(args, timeout=_ENSUREPIP_SECONDS, cancel=self._task.cancel).exit_code != 0:
                 raise
+
+    def _forget(self, damaged: Sequence[str]) -> None:
+        """uv takes a package for installed as long as its .dist-info is there."""
+        for name, folder in self._environment.records().items():
+            if name in damaged and recorded_files(folder):
+                self._uv.uninstall(self._environment.python, [name])
+            elif name in damaged:
+                remove(folder)
+                remove(folder.parent / name.replace("-", "_"))
+
+    def _carry_over(self, requirements: dict[str, str]) -> None:
+        try:
+            self._restore(list(requirements.values()))
+        except Failure as failure:
+            if failure.code != "uv-failed":
+                raise
+            if len(requirements) == 1:
+                self._copy_old_files(next(iter(requirements)), failure)
+                return
+            for name, requirement in requirements.items():
+                self._carry_over({name: requirement})
+
+    def _copy_old_files(self, project: str, failure: Failure) -> None:
+        """For a package that no index has. One with compiled code fits only its own Python."""
+        folder, site = self._environment.folder, self._environment.site_packages
+        source = self._changes.carried_from or site
+        if source.is_relative_to(folder):
+            source = folder / BACKUP_NAME / source.relative_to(folder)
+        names = recorded_files(Environment(folder, site=source).records()[project])
+        same_python = os.name != "nt" and source.parent.name == site.parent.name
+        if not same_python and any(name.endswith((".so", ".pyd")) for name in names):
+            raise Failure(
+                "uv-failed",
+                f"Your package {project} can't be installed for Python {self._plan.python.label}.",
+                hint="Remove it from the environment first, or install into a new folder.",
+                details=failure.details,
+            )
+        for name in names:
+            if (source / name).is_file() and (site / name).resolve().is_relative_to(
+                folder.resolve()
+            ):
+                (site / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(source / name, site / name)
 
     def _restore(self, requirements: Sequence[str]) -> None:
         """The list is already complete, so nothing is resolved and torch cannot be replaced."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from uv import find_uv_bin
 
+from installer_gui.base.certificates import has_system_certificates
 from installer_gui.base.errors import Failure
 from installer_gui.base.events import Output, Task
 from installer_gui.base.frozen import bundle_folder
@@ -39,7 +40,7 @@ class _Download(msgspec.Struct):
 
 def _uv_program() -> str | Path:
     bundle = bundle_folder()
-    return bundle / ("uv.exe" if os.name == "nt" else "uv") if bundle else find_uv_bin()
+    return bundle / "bin" / ("uv.exe" if os.name == "nt" else "uv") if bundle else find_uv_bin()
 
 
 def is_url(location: str) -> bool:
@@ -117,7 +118,7 @@ class Uv:
         }
         return env | {
             "UV_CACHE_DIR": str(cache_folder() / "uv"),
-            "UV_SYSTEM_CERTS": "true",
+            "UV_SYSTEM_CERTS": str(has_system_certificates()).lower(),
             "UV_PYTHON_DOWNLOADS": "manual" if for_python else "never",
             "UV_NO_WRAP": "1",
             "NO_COLOR": "1",

@@ -65,6 +65,7 @@ def read_environment(target: Target, timeout: float, task: Task) -> EnvironmentR
         prefix_length=len(reading.prefix),
         interpreter=answer if isinstance(answer, PythonReading) else None,
         failure=None if isinstance(answer, PythonReading) else answer,
+        damaged=Environment(target.folder, site=site).damaged() if reading.kind != "system" else (),
         torch_version_file=Recorder().read(str(site / "torch/version.py")) or "",
         neighbours=tuple(
             str(other.python)

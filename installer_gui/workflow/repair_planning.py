@@ -13,7 +13,7 @@ from installer_gui.doctor.causes import Action
 from installer_gui.doctor.model import Finding
 from installer_gui.doctor.rules.packages import refuses
 from installer_gui.install import destination
-from installer_gui.install.changes import Changes, carried_over, changes_for, working_python
+from installer_gui.install.changes import Changes, changes_for, into_new_venv, working_python
 from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import read_receipt
 from installer_gui.machine.obstacles import MASKS, OVERRIDE
@@ -280,9 +280,6 @@ class _Planner:
         folder = destination.fresh_folder(plain=self._finding.fix.action == "relocate")
         source = self._source if self._may_change else None
         cuda = [name for name in self._case.packages if name.startswith("nvidia-")]
-        carried = carried_over(source, plan, cuda) if source else ()
-        # conda's own packages record a path on its build servers, from which nothing installs.
-        carried = tuple(line for line in carried if "@ file:" not in line or self._may_rebuild)
         cache = str(folder / "share" / "miopen")
         special = self._finding.id == "path-special-characters"
         return Repair(
@@ -291,7 +288,7 @@ class _Planner:
             environment=Environment(folder),
             is_new=True,
             plan=plan,
-            changes=Changes(True, plan.downloads, carried=carried),
+            changes=into_new_venv(source, plan, cuda),
             cards=plan.cards[:1],
             defaults=dict.fromkeys(
                 ("MIOPEN_CUSTOM_CACHE_DIR", "MIOPEN_USER_DB_PATH") * special, cache

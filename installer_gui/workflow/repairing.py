@@ -65,7 +65,7 @@ def describe_repair(repair: Repair) -> Iterator[str]:
         f"Remove {name} {installed.get(name, '')}" for name in (*changes.removals, *repair.removals)
     )
     if changes.carried:
-        yield f"Install your other packages again: {listed(changes.carried)}"
+        yield f"Install your other packages again: {listed(changes.carried.values())}"
     if repair.cards:
         yield f"Make the {repair.cards[0].label} the card that PyTorch uses there"
     yield from (
@@ -113,8 +113,10 @@ def apply_repair(
         try:
             with transaction(folder, keep):
                 _change(repair, before.computer, task)
-                # The pasted log is about the past; only a new test can speak for the present.
-                said = replace(before.evidence, log=None)
+                # A pasted log still shows the cause; only the new test can speak for the present.
+                said = replace(
+                    before.evidence, repaired=(*before.evidence.repaired, repair.finding.id)
+                )
                 target = Target(folder, environment.python)
                 after = examine_target(before.computer, target, said, repair.request.timeout, task)
                 _check_that_it_helped(before, after, repair)

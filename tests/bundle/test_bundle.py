@@ -60,6 +60,13 @@ def verdicts(evidence):
         ("GET /a?token=abcd1234&b=1 --password hunter22 DB_PASSWORD='hunter22'", "hunter"),
         ("Serial Number: PCB0123456", "PCB"),
         ("Uuid: GPU-b6c639886ad3e783", "b6c6"),
+        ("HOME=/home/carol PATH=/usr/bin and carol", "carol"),
+        ("pip --proxy bob:hunter22@127.0.0.1:8080", "hunter"),
+        ("hf_abcdefgh\nijklmnop1234 x", "mnop"),
+        ("/home/jan\ne.roe/a", "roe"),
+        ("GPU[0] : Unique ID: 0xb6c639886ad3e783", "b6c6"),
+        (r"\\wsl.localhost\Ubuntu\home\alice\a /media/alice/b", "alice"),
+        ("Linux secretbox 6.8.0", "secretbox"),
         ("mail ann@example.org", "ann"),
     ],
 )
@@ -93,6 +100,19 @@ def test_a_report_replays_to_the_same_findings(tmp_path):
     logs = [Evidence(log=condense(log.read_text(encoding="utf-8"))) for log in LOGS]
     for evidence in [*(case[side] for case in CASES for side in (1, 2)), *logs]:
         assert verdicts(replayed(evidence, tmp_path)) == verdicts(evidence), evidence.log
+
+
+def test_a_command_after_a_home_folder_survives():
+    assert (
+        cleaned("cd /home/bob && source .venv/bin/activate", Identity())
+        == "cd /home/user && source .venv/bin/activate"
+    )
+
+
+@pytest.mark.parametrize("name", ["training", "class", "system", "denied", "devices", "errors"])
+def test_no_name_changes_the_diagnosis(name, tmp_path):
+    for _, fires, _ in CASES:
+        assert verdicts(replayed(fires, tmp_path, Identity((name,)))) == verdicts(fires)
 
 
 def test_an_unknown_variable_is_named_without_its_value(tmp_path):

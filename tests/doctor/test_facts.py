@@ -56,6 +56,10 @@ def broken_python(path):
 # The cause, evidence in which it leads, and evidence in which it is absent.
 CASES = [
     (
+        "rocm-packages-mixed",
+        *(setup(LAPTOP, t, damaged=("torch",)) for t in (trial(until="load", error="a"), trial())),
+    ),
+    (
         "gpu-unsupported",
         computer("linux-polaris-rx570"),
         setup("linux-polaris-rx570", torch="2.13.0+cpu"),
@@ -276,6 +280,15 @@ def test_an_unknown_cause_is_called_unknown():
 def test_facts_beat_a_guess_from_a_log():
     evidence = replace(computer(LAPTOP, env=STACKED), log="RuntimeError: No HIP GPUs are available")
     assert found(evidence) == ["gpu-masked"] and not diagnose(evidence).questions
+
+
+def test_a_passing_test_refutes_an_old_log_unless_it_could_still_be_true():
+    healthy = setup(LAPTOP, trial())
+    assert found(replace(healthy, log="Torch not compiled with CUDA enabled")) == []
+    assert found(replace(healthy, log="HIP out of memory")) == ["out-of-memory"]
+    assert found(replace(healthy, log="HIP out of memory", repaired=("gpu-masked",))) == [
+        "out-of-memory"
+    ]
 
 
 def test_a_rule_that_crashes_is_reported_and_costs_no_other(monkeypatch):

@@ -121,6 +121,17 @@ def test_a_translated_message_in_any_encoding(encoding, tmp_path):
     assert answer["findings"][0]["id"] == "smart-app-control"
 
 
+def test_single_bytes_appended_to_utf_16_and_prefixed_lines(tmp_path):
+    appended = b"12:00:01 RuntimeError: Torch not compiled\r\n12:00:01 with CUDA enabled\r\n"
+    (tmp_path / "log.txt").write_bytes("pip list\r\n".encode("utf-16") + appended)
+    answer = run_cli("doctor", "--log", tmp_path / "log.txt", "--json").json(1)
+    assert answer["findings"][0]["id"] == "torch-cpu-build"
+
+
+def test_an_error_that_was_overcome_is_not_blamed():
+    assert first("No module named 'torch'\nSuccessfully installed torch-2.15.0\nTrue") is None
+
+
 def test_a_symptom_alone_is_a_guess_with_questions_that_settle_it():
     text = "/home/user/a.py\nRuntimeError: No HIP GPUs are available"
     guess = read(text)

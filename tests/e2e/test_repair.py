@@ -118,12 +118,28 @@ def test_a_repair_that_cannot_download_changes_nothing(healthy):
 def test_an_environment_whose_python_is_unusable_moves_to_one_with_wheels(bench):
     bench.set_one_card()
     bench.make_by_hand("plain-lib", index=bench.general)
+    site = Environment(bench.venv).site_packages
+    (site / "private-1.0.dist-info").mkdir()
+    (site / "private-1.0.dist-info/RECORD").write_text(
+        "private.py,,\nprivate-1.0.dist-info/RECORD,,"
+    )
+    (site / "private.py").write_text("print('on no index')")
     python = Environment(bench.venv).python
     python.unlink()
     python.write_text("")
     assert bench.causes() == ["python-unsupported"]
     bench.fix().json()
     assert bench.device_name() == CARD["name"] and "plain-lib" in bench.installed()
+    assert bench.python("-m", "private") == "on no index"
+
+
+@pytest.mark.parametrize("lost", ["torch/__init__.py", "torch-*/RECORD"])
+def test_a_half_installed_torch_is_installed_again(healthy, lost):
+    if "RECORD" in lost:
+        healthy.make_by_hand("wants-new-torch", index=healthy.general)
+    next(Environment(healthy.venv).site_packages.glob(lost)).unlink()
+    healthy.fix().json()
+    assert healthy.device_name() == CARD["name"] and healthy.installed()["torch"] == NEW
 
 
 @linux_only
@@ -213,9 +229,9 @@ def test_an_old_set_moves_to_the_newest_and_compiling_can_be_turned_off(bench):
 @linux_only
 def test_wsl_support_is_turned_on(bench):
     bench.set_machine("wsl2-r9700", env={})
-    bench.set_gpus([CARD | {"gfx": "gfx1201"}])
+    bench.set_gpus([CARD | {"gfx": "gfx1201"}], "needs-dxg")
     bench.make_by_hand(f"torch[device-gfx1201]=={NEW}")
-    fix_from_log(bench, "WSL environment detected.\nhsa_init Failed")
+    assert bench.fix().json()["repairs"][0]["id"] == "wsl-runtime"
     assert bench.python("-c", "import os; print(os.environ['HSA_ENABLE_DXG_DETECTION'])") == "1"
 
 

@@ -19,10 +19,19 @@ from tests.support.bench import tree
 SAMPLES = Path(__file__).parent
 
 
+def holds(opened, sample):
+    """A later release may add fields, at any depth, but loses none."""
+    if isinstance(sample, dict):
+        return all(key in opened and holds(opened[key], value) for key, value in sample.items())
+    if isinstance(sample, list):
+        return len(opened) == len(sample) and all(map(holds, opened, sample))
+    return opened == sample
+
+
 def test_receipt_1(tmp_path):
     shutil.copy(SAMPLES / "receipt-1.json", tmp_path / "torch-wizard.json")
     sample = json.loads((SAMPLES / "receipt-1.json").read_text())
-    assert json.loads(to_json(read_receipt(tmp_path))).items() >= sample.items()
+    assert holds(json.loads(to_json(read_receipt(tmp_path))), sample)
 
 
 def test_journal_1(tmp_path):
@@ -55,7 +64,7 @@ def test_report_1():
     with zipfile.ZipFile(SAMPLES / "report-1.zip") as archive:
         sample = json.loads(archive.read("evidence.json"))
     evidence = read_bundle(SAMPLES / "report-1.zip")
-    assert json.loads(to_json(evidence)).items() >= sample.items()
+    assert holds(json.loads(to_json(evidence)), sample)
     assert diagnose(evidence).findings[0].id == "igpu-selected"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import Version
 
@@ -67,6 +68,13 @@ def mixed_rocm(case: Case) -> Iterator[Suspicion]:
         yield confirmed("rocm-packages-mixed", f"torch is {case.torch}.", *evidence[:6])
 
 
+def missing_files(case: Case) -> Iterator[Suspicion]:
+    damaged = case.environment.damaged if case.environment else ()
+    if damaged and (not case.works or any(map(case.import_failure, damaged))):
+        found = confirmed("rocm-packages-mixed", f"Files are missing from {', '.join(damaged)}.")
+        yield replace(found, title="PyTorch's packages are only partly installed")
+
+
 def _same_label(case: Case, project: str) -> bool:
     version = version_of(case.packages.get(project))
     return bool(version and case.torch and version.local == case.torch.local)
@@ -110,9 +118,11 @@ def companions(case: Case) -> Iterator[Suspicion]:
         other_build = (
             case.build == "rocm" and case.torch.local and version.local != case.torch.local
         )
-        if failure or other_build or refuses(case.environment.needs_torch.get(name), case.torch):
-            evidence = f"{name} is {version}, and torch is {case.torch}."
-            yield confirmed("vision-audio-mismatch", evidence, failure and failure[:300])
+        evidence = (f"{name} is {version}, and torch is {case.torch}.", failure and failure[:300])
+        if other_build or refuses(case.environment.needs_torch.get(name), case.torch):
+            yield confirmed("vision-audio-mismatch", *evidence)
+        elif failure:
+            yield replace(likely("vision-audio-mismatch", *evidence), title=f"{name} does not load")
 
 
 def numpy_abi(case: Case) -> Iterator[Suspicion]:
@@ -140,4 +150,13 @@ def add_ons(case: Case) -> Iterator[Suspicion]:
             yield confirmed("addon-incompatible", evidence, subjects=(project,))
 
 
-RULES = (wrong_build, mixed_rocm, missing_kernels, companions, numpy_abi, zentorch, add_ons)
+RULES = (
+    wrong_build,
+    mixed_rocm,
+    missing_files,
+    missing_kernels,
+    companions,
+    numpy_abi,
+    zentorch,
+    add_ons,
+)

@@ -134,7 +134,8 @@ def replaced_torch(log: Log) -> Iterator[Suspicion]:
 
 
 def missing_torch(log: Log) -> Iterator[Suspicion]:
-    if line := log.shows(r"No\s+module\s+named\s+\W?torch\W?$"):
+    line = log.shows(r"No\s+module\s+named\s+\W?torch\W?$")
+    if line and log.last_place("No module named torch") > log.last_place(*_INSTALLED):
         yield likely("wrong-interpreter", line)
     if log.shows(r"WindowsApps\\python") and (code := log.shows(r"\b9009\b")):
         yield confirmed("python-store", code)
