@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import re
+import shutil
 import subprocess
 import threading
 import time
@@ -65,7 +66,10 @@ def test_the_rpm_requires_only_what_the_text_wizard_needs_and_installs_cleanly(t
 
 def test_a_bare_newer_system_with_no_python_does_the_main_job_without_root(folder, bench, home):
     assert not list(BARE.glob("usr/bin/python*"))
-    downloads = make_python_download(bench.folder)
+    # Like uv's own builds, this Python must find its library wherever it is unpacked.
+    python = shutil.copy(BASE_PYTHON, bench.folder / "relocatable")
+    said("patchelf", "--set-rpath", "$ORIGIN/../lib", python)
+    downloads = make_python_download(bench.folder, python)
     handler = functools.partial(SimpleHTTPRequestHandler, directory=bench.folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()

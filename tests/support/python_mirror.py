@@ -25,12 +25,12 @@ def _wanted(member):
     return None if name in _LEFT_OUT or name.startswith("config-") else member
 
 
-def make_python_download(folder):
+def make_python_download(folder, executable=BASE_PYTHON):
     """Returns the list for UV_PYTHON_DOWNLOADS_JSON_URL. Linux only."""
     archive = folder / "python.tar.gz"
     stdlib = Path(sysconfig.get_path("stdlib"))
     with tarfile.open(archive, "w:gz", compresslevel=1, dereference=True) as tar:
-        tar.add(BASE_PYTHON, f"python/bin/python{THIS_PYTHON}")
+        tar.add(executable, f"python/bin/python{THIS_PYTHON}")
         tar.add(stdlib, f"python/{sys.platlibdir}/python{THIS_PYTHON}", filter=_wanted)
         for library in stdlib.parent.glob(f"libpython{THIS_PYTHON}.so*"):
             tar.add(library, f"python/lib/{library.name}")
