@@ -28,7 +28,12 @@ def build(work: Path, test: bool) -> None:
     places = ("--distpath", out, "--workpath", out / "scratch")
     call(venv / "bin/pyinstaller", "--log-level=WARN", *places, PACKAGING / "freeze.spec", cwd=out)
     frozen = out / "torch-wizard"
-    call("strip", "--strip-debug", *frozen.rglob("libpython3*"), *frozen.rglob("lib-dynload/*.so"))
+    call(
+        "strip",
+        "--strip-debug",
+        *frozen.glob("_internal/libpython3*"),
+        *frozen.rglob("lib-dynload/*.so"),
+    )
     tools.finish(frozen, _archive(frozen), _rpm(out, frozen))
     if test:
         _test(work)
@@ -81,7 +86,9 @@ def _rpm(out: Path, frozen: Path) -> Path:
 
 
 def _test(work: Path) -> None:
-    tools.install_system_packages("xvfb xdotool weston patchelf", "xorg-x11-server-Xvfb xdotool weston patchelf")
+    tools.install_system_packages(
+        "xvfb xdotool weston patchelf", "xorg-x11-server-Xvfb xdotool weston patchelf"
+    )
     bare = tools.debian_13(work / "bare")
     checks = ("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/packaged/check_linux.py")
     tools.as_root("env", f"BARE_SYSTEM={bare}", sys.executable, *checks)
