@@ -5,8 +5,9 @@ import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
+import httpcore
 import httpx
 import truststore
 from msgspec import Struct
@@ -18,7 +19,11 @@ from installer_gui.base.network_errors import bad_status, host_of, unreachable
 from installer_gui.base.proxies import proxies, proxy_for
 from installer_gui.base.text import without_credentials
 
-_TIMEOUT = httpx.Timeout(20, connect=10)
+REQUEST_ERRORS = (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError)
+UNCOMPRESSED = {"Accept-Encoding": "identity"}
+_TIMEOUT = httpx.Timeout(15, connect=10)
+# httpcore reads 64 kB at a time, and on a fast link the cost of each read is the limit.
+httpcore.HTTP11Connection.READ_NUM_BYTES = 1 << 20
 _RETRY_PAUSES = (0.3, 1.0)
 # S3 answers 403 for a file that it does not have.
 ABSENT = (403, 404, 410)
@@ -54,31 +59,40 @@ class Http:
             self.cancel.check()
             try:
                 reply = self._ask_once(method, url, headers, max_bytes)
-            except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
+            except REQUEST_ERRORS as error:
                 failure = unreachable(host_of(url), f"{url}: {error!r}")
                 passing = failure.code == "network" and not isinstance(error, httpx.ConnectTimeout)
             else:
                 if reply.status < 300 or reply.status in (*ABSENT, *_NO_SUCH_METHOD_OR_RANGE):
                     return reply
                 failure = bad_status(url, reply.status)
-                passing = reply.status >= 500 or reply.status in (408, 429)
+                passing = is_passing(reply.status)
             if not passing or (pause := next(pauses, None)) is None:
                 raise failure
             time.sleep(pause)
 
-    def _ask_once(
-        self, method: str, url: str, headers: Mapping[str, str] | None, max_bytes: int
-    ) -> Reply:
+    def stream(
+        self, method: str, url: str, headers: Mapping[str, str] | None
+    ) -> AbstractContextManager[httpx.Response]:
+        """One try, which may raise any of `REQUEST_ERRORS`."""
         address = httpx.URL(url)
         origin = (address.scheme, address.netloc)
         # Links on a page do not repeat the login of the index that they belong to.
         if address.userinfo:
             self._logins[origin] = httpx.BasicAuth(address.username, address.password)
-        login = self._logins.get(origin)
-        with self._client.stream(method, address, headers=headers, auth=login) as response:
-            body = _read(response, max_bytes) if method == "GET" else b""
+        return self._client.stream(method, address, headers=headers, auth=self._logins.get(origin))
+
+    def _ask_once(
+        self, method: str, url: str, headers: Mapping[str, str] | None, max_bytes: int
+    ) -> Reply:
+        with self.stream(method, url, headers) as response:
+            body = _read(response, max_bytes) if method == "GET" else response.read()
             final = without_credentials(str(response.url))
             return Reply(response.status_code, final, response.headers, body)
+
+
+def is_passing(status: int) -> bool:
+    return status >= 500 or status in (408, 429)
 
 
 def _read(response: httpx.Response, max_bytes: int) -> bytes | None:

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 
 from installer_gui.base.errors import Refusal
 from installer_gui.catalog.model import File
-from installer_gui.catalog.pages import parse_filename, wheel_requirements
+from installer_gui.catalog.pages import parse_filename, parse_requirements, wheel_metadata
 
 
 class FolderCatalog:
@@ -40,4 +40,5 @@ class FolderCatalog:
 
     def _read_requirements(self, file: File) -> tuple[Requirement, ...] | None:
         with (self._folder / file.filename).open("rb") as wheel:
-            return wheel_requirements(wheel)
+            metadata = wheel_metadata(wheel)
+        return None if metadata is None else parse_requirements(metadata)

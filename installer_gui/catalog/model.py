@@ -20,6 +20,26 @@ class File(Struct, frozen=True):
     requires_python: str | None = None
     size: int | None = None
     has_metadata_file: bool = False
+    sha256: str | None = None
+
+
+class Stamp(Struct, frozen=True):
+    """What tells one state of a file on a server from another, as far as the server says."""
+
+    size: int | None = None
+    validator: str | None = None
+
+    @classmethod
+    def of(cls, status: int, headers: Mapping[str, str]) -> "Stamp":
+        length = (
+            headers.get("content-range", "").rpartition("/")[2]
+            if status == 206
+            else headers.get("content-length", "")
+        )
+        tag = headers.get("etag")
+        # A weak tag may stay the same while the bytes change.
+        validator = tag if tag and not tag.startswith("W/") else headers.get("last-modified")
+        return cls(int(length) if length.isdecimal() else None, validator)
 
 
 class Catalog(Protocol):

@@ -54,6 +54,7 @@ def _file(entry: dict[str, Any], page_url: str) -> File | None:
         file,
         requires_python=requires_python if isinstance(requires_python, str) else None,
         size=size if isinstance(size, int) else None,
+        sha256=(entry.get("hashes") or {}).get("sha256", "").lower() or None,
         has_metadata_file=bool(entry.get("core-metadata")),
     )
 
@@ -67,14 +68,14 @@ def parse_requirements(metadata: bytes) -> tuple[Requirement, ...]:
     return tuple(requirements)
 
 
-def wheel_requirements(wheel: IO[bytes]) -> tuple[Requirement, ...] | None:
+def wheel_metadata(wheel: IO[bytes]) -> bytes | None:
     """None for a damaged wheel, which the install will report better than we could here."""
     try:
         with zipfile.ZipFile(wheel) as archive:
             for name in archive.namelist():
                 if name.endswith(".dist-info/METADATA") and name.count("/") == 1:
                     with archive.open(name) as metadata:
-                        return parse_requirements(metadata.read(MAX_METADATA_BYTES))
+                        return metadata.read(MAX_METADATA_BYTES)
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, NotImplementedError):
         pass
     return None

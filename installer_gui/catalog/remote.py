@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, TypeVar
 from packaging.requirements import Requirement
 
 from installer_gui.base.errors import NetworkFailure
-from installer_gui.base.http import ABSENT, Http
+from installer_gui.base.http import ABSENT, UNCOMPRESSED, Http
 from installer_gui.base.network_errors import bad_status, host_of
 from installer_gui.base.threads import side_by_side
 from installer_gui.catalog import pages
-from installer_gui.catalog.model import File
+from installer_gui.catalog.model import File, Stamp
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -22,7 +22,6 @@ V = TypeVar("V")
 _MAX_PAGE_BYTES = 64 << 20
 _MAX_RANGE_BYTES = 16 << 20
 _BLOCK_BYTES = 64 << 10
-_UNCOMPRESSED = {"Accept-Encoding": "identity"}
 
 
 class RemoteCatalog:
@@ -32,17 +31,31 @@ class RemoteCatalog:
         self._root = location.rstrip("/") + "/"
         self._http = http
         self._pages: dict[str, tuple[File, ...]] = {}
-        self._sizes: dict[File, int | None] = {}
-        self._requirements: dict[File, tuple[Requirement, ...] | None] = {}
+        self._stamps: dict[File, Stamp] = {}
+        self._metadata: dict[File, bytes | None] = {}
 
     def files(self, projects: Iterable[str]) -> Mapping[str, tuple[File, ...]]:
         return self._remembered(self._pages, projects, self._read_page)
 
+    def stamps(self, files: Iterable[File]) -> Mapping[File, Stamp]:
+        return self._remembered(self._stamps, files, self._read_stamp)
+
+    def stamp(self, file: File) -> Stamp:
+        return self.stamps([file])[file]
+
+    def metadata(self, file: File) -> bytes | None:
+        return self._remembered(self._metadata, [file], self._read_metadata)[file]
+
     def sizes(self, files: Iterable[File]) -> Mapping[File, int | None]:
-        return self._remembered(self._sizes, files, self._read_size)
+        wanted = list(files)
+        stamps = self.stamps(file for file in wanted if file.size is None)
+        return {file: stamps[file].size if file.size is None else file.size for file in wanted}
 
     def requirements(self, files: Iterable[File]) -> Mapping[File, tuple[Requirement, ...] | None]:
-        return self._remembered(self._requirements, files, self._read_requirements)
+        found = self._remembered(self._metadata, files, self._read_metadata)
+        return {
+            f: None if text is None else pages.parse_requirements(text) for f, text in found.items()
+        }
 
     def _remembered(
         self, known: dict[K, V], keys: Iterable[K], read: Callable[[K], V]
@@ -84,24 +97,25 @@ class RemoteCatalog:
             details=details,
         )
 
-    def _read_size(self, file: File) -> int | None:
-        if file.size is not None:
-            return file.size
-        reply = self._http.ask(file.url, method="HEAD", headers=_UNCOMPRESSED, max_bytes=0)
-        length = reply.headers.get("content-length", "")
-        return int(length) if reply.status == 200 and length.isdecimal() else None
+    def _read_stamp(self, file: File) -> Stamp:
+        reply = self._http.ask(file.url, method="HEAD", headers=UNCOMPRESSED, max_bytes=0)
+        if reply.status != 200:
+            # Signed addresses are often valid for GET only.
+            reply = self._http.ask(
+                file.url, headers={"Range": "bytes=0-0", **UNCOMPRESSED}, max_bytes=1
+            )
+        return Stamp.of(reply.status, reply.headers) if reply.status < 300 else Stamp()
 
-    def _read_requirements(self, file: File) -> tuple[Requirement, ...] | None:
+    def _read_metadata(self, file: File) -> bytes | None:
         if not file.tags:
             return None
         if file.has_metadata_file:
             reply = self._http.ask(f"{file.url}.metadata", max_bytes=pages.MAX_METADATA_BYTES)
             if reply.status == 200 and reply.body is not None:
-                return pages.parse_requirements(reply.body)
-        size = self._sizes[file] = self._sizes.get(file) or self._read_size(file)
-        if not size:
-            return None
-        return pages.wheel_requirements(io.BufferedReader(_RemoteFile(self._http, file.url, size)))
+                return reply.body
+        if size := file.size or self.stamp(file).size:
+            return pages.wheel_metadata(io.BufferedReader(_RemoteFile(self._http, file.url, size)))
+        return None
 
 
 class _RemoteFile(io.RawIOBase):
@@ -138,7 +152,7 @@ class _RemoteFile(io.RawIOBase):
                 return data[start - offset : end - offset]
         first = max(0, min(start, self._size - _BLOCK_BYTES))
         last = min(self._size, max(end, start + _BLOCK_BYTES), first + _MAX_RANGE_BYTES)
-        headers = {"Range": f"bytes={first}-{last - 1}", **_UNCOMPRESSED}
+        headers = {"Range": f"bytes={first}-{last - 1}", **UNCOMPRESSED}
         reply = self._http.ask(self._url, headers=headers, max_bytes=last - first)
         whole = reply.status == 200 and last - first == self._size
         if (

@@ -45,10 +45,10 @@ def plan_fields(proposal: Proposal) -> dict[str, object]:
         "rocm": plan.rocm,
         "index_url": without_credentials(plan.index_url),
         "requirements": [pin.requirement for pin in plan.pins],
-        "download_bytes": proposal.download_bytes,
+        "download_bytes": proposal.space.download_bytes,
         "download_exact": plan.download_exact,
-        "needed_bytes": proposal.needed_bytes,
-        "free_bytes": proposal.free_bytes,
+        "needed_bytes": proposal.space.needed_bytes,
+        "free_bytes": proposal.space.free_bytes,
         "reasons": plan.reasons,
         "warnings": plan.warnings,
     }

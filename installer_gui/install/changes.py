@@ -28,10 +28,6 @@ class Changes(Struct, frozen=True):
     def any(self) -> bool:
         return self.new_venv or bool(self.downloads or self.removals)
 
-    @property
-    def download_bytes(self) -> int:
-        return sum(download.size for download in self.downloads)
-
 
 def working_python(environment: Environment, cancel: CancelToken) -> Interpreter | None:
     """None if it is gone, or has become another version than its packages are for."""

@@ -7,20 +7,13 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import psutil
-
 from installer_gui.base.errors import Refusal
-from installer_gui.base.paths import cache_folder
-from installer_gui.base.text import listed, size
-from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import RECEIPT_NAME
 from installer_gui.install.transaction import BACKUP_NAME, DRAFTS, is_unfinished
 from installer_gui.plan.compatibility import LONGEST_WINDOWS_PATH
 from installer_gui.plan.model import Notice
 
 DEFAULT_NAME = "pytorch-env"
-# Known sets unpack to between 2.7 and 3.9 times their download.
-_UNPACKED_PER_BYTE = 4
 _SYNCED = re.compile(
     r"onedrive( - .*)?|dropbox|google ?drive|icloud ?drive|nextcloud", re.IGNORECASE
 )
@@ -67,7 +60,7 @@ def _is_foreign(folder: Path) -> bool:
         return True
 
 
-def _nearest_existing(path: Path) -> Path:
+def nearest_existing(path: Path) -> Path:
     return next((p for p in (path, *path.parents) if os.path.lexists(p)), path)
 
 
@@ -88,7 +81,7 @@ def check_folder(folder: Path) -> None:
             f"An environment's path can't contain {found[0]!r}.",
             hint="Choose a folder without that character.",
         )
-    parent = _nearest_existing(folder)
+    parent = nearest_existing(folder)
     too_long = any(len(os.fsencode(part)) > 255 for part in folder.parts)
     if too_long or not os.path.isdir(parent) or not os.access(parent, os.W_OK):  # noqa: PTH112
         raise Refusal(
@@ -103,24 +96,6 @@ def check_folder(folder: Path) -> None:
         )
 
 
-def check_not_in_use(folder: Path) -> None:
-    """Windows cannot replace the files of a running program; Linux can."""
-    if sys.platform != "win32":
-        return
-    python = os.path.normcase(Environment(folder).python.parent)
-    users = {
-        process.info["name"]
-        for process in psutil.process_iter(["name", "exe"])
-        if os.path.normcase(Path(process.info["exe"] or "").parent) == python
-    }
-    if users:
-        raise Refusal(
-            "files-in-use",
-            f"A running program is using this environment: {listed(sorted(users))}.",
-            hint="Close it first, then try again.",
-        )
-
-
 def folder_notices(folder: Path) -> list[Notice]:
     texts = []
     if any(_SYNCED.fullmatch(part) for part in folder.parts):
@@ -130,27 +105,3 @@ def folder_notices(folder: Path) -> list[Notice]:
     if _is_awkward(folder):
         texts.append("Some of AMD's tools fail on a path with spaces or accents.")
     return [Notice(f"{text} Another folder is safer.") for text in texts]
-
-
-def free_bytes(folder: Path) -> int:
-    return psutil.disk_usage(str(_nearest_existing(folder))).free
-
-
-def space_needed(download_bytes: int) -> int:
-    return download_bytes * _UNPACKED_PER_BYTE
-
-
-def check_space(folder: Path, needed: int) -> int:
-    """Returns the free bytes. The cache shares its files with an environment on its own drive."""
-    for place, hint in (
-        (folder, "Free some space, or choose a folder on another drive."),
-        (cache_folder(), "Downloads are unpacked there first. Free some space on that drive."),
-    ):
-        if (free := free_bytes(place)) < needed:
-            raise Refusal(
-                "disk-full",
-                f"The drive of {place} needs {size(needed - free)} more: the install takes about "
-                f"{size(needed)}, and {size(free)} is free.",
-                hint=hint,
-            )
-    return free_bytes(folder)

@@ -15,9 +15,9 @@ from installer_gui.install.changes import Changes, differs
 from installer_gui.install.environment import Environment, recorded_files
 from installer_gui.install.transaction import BACKUP_NAME, remove
 from installer_gui.install.uv import Uv, is_url
+from installer_gui.install.wheels import WheelInstaller, open_wheel_installer
 from installer_gui.plan.model import Pin, Plan, in_torch_family
 
-_UV_DOWNLOAD = re.compile(r"\s*Download(ing|ed) (\S+)(?: \(([0-9.]+)([KMG])iB\))?")
 _ENSUREPIP_SECONDS = 180
 
 
@@ -36,21 +36,29 @@ def steps_for(plan: Plan, changes: Changes) -> list[Step]:
 
 
 class PackageInstaller:
+    _wheels: WheelInstaller
+
     def __init__(
-        self, environment: Environment, plan: Plan, changes: Changes, uv: Uv, task: Task
+        self, environment: Environment, plan: Plan, changes: Changes, proxy: str | None, task: Task
     ) -> None:
         self._environment, self._plan, self._changes = environment, plan, changes
-        self._uv, self._task = uv, task
-        self._downloads: dict[str, int] = {}
-        self._done_bytes = 0
+        self._proxy, self._uv, self._task = proxy, Uv(task, proxy), task
 
     def run(self) -> None:
-        environment, plan, changes = self._environment, self._plan, self._changes
+        environment, changes = self._environment, self._changes
         if not changes.any:
             return
         if changes.new_venv:
             self._make_venv()
-        self._task.emit(Progress(Step.DOWNLOAD, total_bytes=changes.download_bytes))
+        self._task.emit(Progress(Step.DOWNLOAD))
+        with open_wheel_installer(
+            environment.python, changes.downloads, self._proxy, self._task
+        ) as wheels:
+            self._wheels = wheels
+            self._change_packages()
+
+    def _change_packages(self) -> None:
+        environment, plan, changes = self._environment, self._plan, self._changes
         installed = environment.installed()
         self._forget(changes.damaged)
         if changes.removals:
@@ -60,7 +68,7 @@ class PackageInstaller:
         other = [pin for pin in pins if pin.origin == "package-index"]
         # Separate commands, so that uv never has two indexes to take torch from.
         self._install([p for p in other if not in_torch_family(p.project)], plan.package_index)
-        self._install(own, plan.index_url, last=True)
+        self._install(own, plan.index_url)
         self._task.emit(Progress(Step.INSTALL, "Adding the remaining packages"))
         if add_ons := [pin for pin in other if in_torch_family(pin.project)]:
             self._install([*add_ons, Pin("torch", plan.torch)], plan.package_index)
@@ -86,33 +94,16 @@ class PackageInstaller:
         for path, content in ignores.items():
             path.write_bytes(content)
 
-    def _install(self, pins: Sequence[Pin], source: str | None, *, last: bool = False) -> None:
-        def watch(line: str) -> None:
-            if last and line.startswith("Prepared "):
-                self._task.emit(Progress(Step.INSTALL, "Linking the files"))
-            elif found := _UV_DOWNLOAD.match(line):
-                self._count_download(found)
-
+    def _install(self, pins: Sequence[Pin], source: str | None) -> None:
         if pins:
-            requirements = [pin.requirement for pin in pins]
-            self._uv.install(self._environment.python, requirements, source, watch)
-
-    def _count_download(self, found: re.Match[str]) -> None:
-        """uv tells only when a large file starts and ends, so the count moves a file at a time."""
-        if found[3]:
-            self._downloads[found[2]] = int(float(found[3]) * 1024 ** ("KMG".index(found[4]) + 1))
-        else:
-            self._done_bytes += self._downloads.pop(found[2], 0)
-        largest = max(self._downloads, key=self._downloads.__getitem__, default="")
-        total = self._changes.download_bytes
-        self._task.emit(Progress(Step.DOWNLOAD, largest, min(self._done_bytes, total), total))
+            self._wheels.install([pin.requirement for pin in pins], source)
 
     def _add_pip(self) -> None:
         """AMD's index has no pip. Python's own copy serves where no package index answers."""
         python, source = self._environment.python, self._plan.index_url
         in_folder = not is_url(source) and children(Path(source), "pip-*.whl")
         try:
-            self._uv.install(python, ["pip"], source if in_folder else self._plan.package_index)
+            self._wheels.install(["pip"], source if in_folder else self._plan.package_index)
         except Failure:
             args = [str(python), "-I", "-m", "ensurepip", "--default-pip"]
             if run(args, timeout=_ENSUREPIP_SECONDS, cancel=self._task.cancel).exit_code != 0:
@@ -167,7 +158,7 @@ class PackageInstaller:
             listing = Path(scratch, "requirements.txt")
             listing.write_text("\n".join(requirements), encoding="utf-8")
             arguments = ["--no-deps", "--requirements", str(listing)]
-            self._uv.install(self._environment.python, arguments, self._plan.package_index)
+            self._wheels.install(arguments, self._plan.package_index)
 
     def _check_what_arrived(self) -> None:
         installed = self._environment.installed()

@@ -1,9 +1,11 @@
 """Every uv command that we run, with an environment in which no inherited setting can matter."""
 
+import contextlib
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from uv import find_uv_bin
@@ -13,10 +15,11 @@ from installer_gui.base.errors import Failure
 from installer_gui.base.events import Output, Task
 from installer_gui.base.frozen import bundle_folder
 from installer_gui.base.logs import log
-from installer_gui.base.paths import cache_folder, python_folder
+from installer_gui.base.paths import python_folder
 from installer_gui.base.process import run
 from installer_gui.base.proxies import proxies
 from installer_gui.base.text import printable, without_credentials
+from installer_gui.download.cache import uv_cache
 from installer_gui.install.uv_errors import uv_failure
 from installer_gui.plan.model import Interpreter
 
@@ -87,21 +90,31 @@ class Uv:
         args = ["venv", "--no-project", "--allow-existing", "--python", python, str(folder)]
         self._run("create the environment", args)
 
-    def install(
-        self,
-        python: Path,
-        arguments: Sequence[str],
-        source: str | None,
-        on_line: Callable[[str], None] | None = None,
+    def install_from_folder(self, python: Path, arguments: Sequence[str], folder: Path) -> None:
+        source = ["--no-index", "--find-links", folder.as_uri()]
+        self._run(
+            "install the packages", ["pip", "install", "--python", str(python), *source, *arguments]
+        )
+
+    def install_from_relay(
+        self, python: Path, arguments: Sequence[str], index: str, relay: str
     ) -> None:
-        """From one source alone: an index, a folder of wheels, or with None PyPI."""
-        args, settings = ["pip", "install", "--python", str(python)], {}
-        if source and is_url(source):
-            # Not an argument, which every user of the computer could read, password and all.
-            settings["UV_DEFAULT_INDEX"] = source
-        elif source:
-            args += ["--no-index", "--find-links", Path(source).as_uri()]
-        self._run("install the packages", [*args, *arguments], settings=settings, on_line=on_line)
+        """The relay does all the waiting and retrying, so uv must do none."""
+        exceptions = proxies(self._proxy).get("no", "").replace("*", "")
+        settings = {
+            "UV_DEFAULT_INDEX": index,
+            "HTTP_PROXY": relay,
+            "NO_PROXY": exceptions,
+            "UV_HTTP_TIMEOUT": "86400",
+            "UV_HTTP_RETRIES": "0",
+        }
+        args = ["pip", "install", "--python", str(python), *arguments]
+        self._run("install the packages", args, settings=settings)
+
+    def tidy_cache(self, how: Literal["clean", "prune"]) -> None:
+        """Environments keep their files. If another install is using the cache, it stays."""
+        with contextlib.suppress(Failure):
+            self._run("tidy the cache", ["cache", how], settings={"UV_LOCK_TIMEOUT": "1"})
 
     def uninstall(self, python: Path, projects: Sequence[str]) -> None:
         self._run(
@@ -117,7 +130,7 @@ class Uv:
             f"{scheme.upper()}_PROXY": address for scheme, address in proxies(self._proxy).items()
         }
         return env | {
-            "UV_CACHE_DIR": str(cache_folder() / "uv"),
+            "UV_CACHE_DIR": str(uv_cache()),
             "UV_SYSTEM_CERTS": str(has_system_certificates()).lower(),
             "UV_PYTHON_DOWNLOADS": "manual" if for_python else "never",
             "UV_NO_WRAP": "1",
@@ -132,14 +145,11 @@ class Uv:
         for_python: bool = False,
         quiet: bool = False,
         settings: dict[str, str] | None = None,
-        on_line: Callable[[str], None] | None = None,
     ) -> str:
         def report(line: str) -> None:
             line = printable(without_credentials(line))
             log.info("uv: %s", line)
             self._task.emit(Output(line))
-            if on_line:
-                on_line(line)
 
         # uv.toml may name a Python mirror, so it is read for that; it never decides a package.
         command = args if for_python else ["--no-config", *args]
@@ -153,5 +163,5 @@ class Uv:
             on_line=None if quiet else report,
         )
         if outcome.exit_code != 0 or _UNKNOWN_DEVICE_EXTRA.search(outcome.stderr):
-            raise uv_failure(action, outcome.stderr, (settings or {}).get("UV_DEFAULT_INDEX"))
+            raise uv_failure(action, outcome.stderr)
         return outcome.stdout

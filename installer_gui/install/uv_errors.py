@@ -21,7 +21,7 @@ _DAMAGED = re.compile(
 _CUT_SHORT = re.compile(r"response body|network timeout|connection (reset|closed)", re.IGNORECASE)
 
 
-def uv_failure(action: str, output: str, source: str | None) -> Failure:
+def uv_failure(action: str, output: str) -> Failure:
     details = without_credentials(output).strip()
     if _DISK_FULL.search(details):
         return disk_full(details)
@@ -39,7 +39,7 @@ def uv_failure(action: str, output: str, source: str | None) -> Failure:
         url = re.search(r"https?://[^\s`)'\"]+", details)
         if url and (status := re.search(r"HTTP status \w+ error \((\d{3})", details)):
             return bad_status(url[0], int(status[1]))
-        return unreachable(host_of(url[0] if url else source or "the server"), details)
+        return unreachable(host_of(url[0] if url else "the server"), details)
     return Failure(
         "uv-failed",
         f"We couldn't {action}.",

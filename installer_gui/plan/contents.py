@@ -61,7 +61,9 @@ class Tally:
         sizes: dict[File, int | None] = {}
         for catalog, entries in _by_catalog(list(self._entries.values())):
             sizes |= catalog.sizes(entry.file for entry in entries)
-        downloads = (Download(f.project, str(f.version), size or 0) for f, size in sizes.items())
+        downloads = (
+            Download(e.file, e.catalog.location, sizes[e.file] or 0) for e in self._entries.values()
+        )
         return Contents(
             tuple(self._pins), tuple(downloads), self._exact and None not in sizes.values()
         )

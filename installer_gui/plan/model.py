@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from installer_gui.catalog.model import Catalog
+from installer_gui.catalog.model import Catalog, File
 
 _TORCH_FAMILY = re.compile(
     r"torch|torchvision|torchaudio|zentorch|(pytorch-)?triton(-rocm)?|rocm(-.*)?|amd-torch.*"
@@ -66,9 +66,17 @@ class Pin(Struct, frozen=True):
 
 
 class Download(Struct, frozen=True):
-    project: str
-    version: str
+    file: File
+    source: str
     size: int
+
+    @property
+    def project(self) -> str:
+        return self.file.project
+
+    @property
+    def version(self) -> str:
+        return str(self.file.version)
 
 
 class Notice(Struct, frozen=True):

@@ -12,6 +12,7 @@ from installer_gui.base.errors import Refusal, WizardError
 from installer_gui.base.text import listed, memory_size
 from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
+from installer_gui.install.space import free_bytes
 from installer_gui.machine.model import Gpu, Machine
 from installer_gui.machine.obstacles import why_not
 from installer_gui.machine.targets import chips, parse_target
@@ -152,9 +153,7 @@ def inspect_folder(text: str) -> FolderReport:
     except Refusal as problem:
         return FolderReport(folder, problem)
     notices = tuple(destination.folder_notices(folder))
-    return FolderReport(
-        folder, None, destination.free_bytes(folder), destination.is_ours(folder), notices
-    )
+    return FolderReport(folder, None, free_bytes(folder), destination.is_ours(folder), notices)
 
 
 def folder_within(picked: str) -> Path:

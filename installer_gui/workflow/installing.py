@@ -9,11 +9,11 @@ from installer_gui.base.logs import kept_log, log
 from installer_gui.install import destination
 from installer_gui.install.changes import changes_for
 from installer_gui.install.environment import Environment
+from installer_gui.install.in_use import check_not_in_use
 from installer_gui.install.packages import PackageInstaller, steps_for
 from installer_gui.install.receipt import Receipt, read_receipt, receipt_for, write_receipt
 from installer_gui.install.settings import Settings, read_settings, with_choice, write_settings
 from installer_gui.install.transaction import locked, recover, transaction
-from installer_gui.install.uv import Uv
 from installer_gui.machine.model import Machine
 from installer_gui.plan.model import Card, Notice
 from installer_gui.verify.mask import MASK_STAGES, MaskChoice, find_mask, needs_mask
@@ -50,12 +50,16 @@ def install(proposal: Proposal, task: Task) -> Installation:
             "This is a recording of another computer, so nothing can be installed.",
             hint="Run Torch Wizard on that computer.",
         )
-    log.info("command: %s\n%s", install_command(proposal), proposal.plan)
+    log.info(
+        "command: %s\n%s",
+        install_command(proposal),
+        [pin.requirement for pin in proposal.plan.pins],
+    )
     with locked(folder), kept_log(folder):
         recover(folder)
         # Time has passed since the proposal, and the recovery may have uncovered the user's files.
         destination.check_folder(folder)
-        destination.check_not_in_use(folder)
+        check_not_in_use(folder)
         try:
             with transaction(folder):
                 return _install(proposal, Environment(folder), read_receipt(folder), task)
@@ -74,7 +78,7 @@ def _install(
     task.emit(StepsPlanned(tuple(steps)))
 
     settings = read_settings(environment.site_packages)
-    PackageInstaller(environment, plan, changes, Uv(task, request.proxy), task).run()
+    PackageInstaller(environment, plan, changes, request.proxy, task).run()
     choice = select_card(environment, settings, machine, plan.cards, request.timeout, task)
     receipt = replace(receipt_for(plan, environment.folder), cards=choice.cards, mask=choice.mask)
 

@@ -17,6 +17,7 @@ from installer_gui.install import destination
 from installer_gui.install.changes import Changes, changes_for, working_python
 from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import Receipt, read_receipt
+from installer_gui.install.space import Space, check_space, unpacked
 from installer_gui.install.transaction import is_unfinished
 from installer_gui.install.uv import Uv
 from installer_gui.machine.model import Machine
@@ -32,19 +33,13 @@ from installer_gui.workflow.sources import LiveSources, location_of
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
-    """`folder` and `free_bytes` are None for a recorded computer."""
+    """`folder` is None for a recorded computer."""
 
     computer: Computer
     request: Request
     plan: Plan
     folder: Path | None
-    # Less than the plan's, where the environment already has a part.
-    download_bytes: int
-    free_bytes: int | None
-
-    @property
-    def needed_bytes(self) -> int:
-        return destination.space_needed(self.download_bytes)
+    space: Space
 
 
 class PypiOffer(NetworkFailure):
@@ -82,21 +77,23 @@ def propose(computer: Computer, request: Request, task: Task) -> Proposal:
         )
     plan = find_plan(machine, request, task, current)
     warnings = preflight(computer.snapshot, plan.cards, plan.rocm)
-    download, free = plan.download_bytes, None
+    downloads, space = (
+        plan.downloads,
+        Space(plan.download_bytes, unpacked(plan.download_bytes), None),
+    )
     if folder:
         if previous:
             changes = changes_for(Environment(folder), plan, current, previous.projects)
-            download = changes.download_bytes
+            downloads = changes.downloads
             plan = replace(plan, reasons=(*_explain_change(previous, plan, changes), *plan.reasons))
-        free = destination.check_space(folder, destination.space_needed(download))
+        space = check_space(folder, downloads)
         warnings += destination.folder_notices(folder) if plan.cards else []
     return Proposal(
         computer=computer,
         request=request,
         plan=replace(plan, warnings=tuple(warnings)),
         folder=folder,
-        download_bytes=download,
-        free_bytes=free,
+        space=space,
     )
 
 

@@ -1,5 +1,6 @@
 """Turns a stream of events into what a progress display shows."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -8,12 +9,14 @@ from installer_gui.base.text import size
 
 _WEIGHTS = {Step.DOWNLOAD: 12, Step.PYTHON: 2, Step.PIN: 2, Step.TEST: 3}
 _SILENCE_SECONDS = 30
+_RATE_SECONDS, _SETTLING_SECONDS = 10, 2
 
 
 class ProgressState:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._since = clock()
+        self._samples: list[tuple[float, int]] = []
         self.steps: tuple[Step, ...] = ()
         self.current: Progress | None = None
         # The share of the weighted steps that is done. It never goes back.
@@ -27,7 +30,12 @@ class ProgressState:
         position = self.steps.index(event.step)
         if self.current and position < self.steps.index(self.current.step):
             return
-        self.current, self._since = event, self._clock()
+        now = self._clock()
+        if event != self.current:
+            self.current, self._since = event, now
+        if event.total_bytes and event.done_bytes:
+            recent = [sample for sample in self._samples if now - sample[0] <= _RATE_SECONDS]
+            self._samples = [*recent, (now, event.done_bytes)]
         weights = [_WEIGHTS.get(step, 1) for step in self.steps]
         share = event.done_bytes / event.total_bytes if event.total_bytes else 0
         done = sum(weights[:position]) + weights[position] * share
@@ -35,6 +43,15 @@ class ProgressState:
 
     def is_done(self, step: Step) -> bool:
         return bool(self.current and self.steps.index(step) < self.steps.index(self.current.step))
+
+    def _pace(self, current: Progress) -> str:
+        samples = self._samples
+        seconds = samples[-1][0] - samples[0][0] if samples else 0
+        if seconds < _SETTLING_SECONDS or (rate := (samples[-1][1] - samples[0][1]) / seconds) <= 0:
+            return ""
+        left = (current.total_bytes - current.done_bytes) / rate
+        rounded = f"{math.ceil(left / 60)} min" if left > 55 else f"{math.ceil(left / 5) * 5} s"
+        return f", {size(int(rate))}/s, about {rounded} left"
 
     @property
     def status(self) -> str:
@@ -52,6 +69,8 @@ class ProgressState:
             )
             text += f" ({duration})"
         if current.total_bytes:
-            amount = f"{size(current.done_bytes)} of {size(current.total_bytes)}"
+            amount = (
+                f"{size(current.done_bytes)} of {size(current.total_bytes)}{self._pace(current)}"
+            )
             return f"{amount}, {text}" if text else amount
         return text

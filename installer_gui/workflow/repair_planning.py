@@ -16,6 +16,7 @@ from installer_gui.install import destination
 from installer_gui.install.changes import Changes, changes_for, into_new_venv, working_python
 from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import read_receipt
+from installer_gui.install.space import check_space
 from installer_gui.machine.obstacles import MASKS, OVERRIDE
 from installer_gui.machine.targets import parse_target
 from installer_gui.plan.builds import Part, rocm_of
@@ -59,10 +60,7 @@ class Repair(Struct, frozen=True, kw_only=True):
     adds_launcher: bool = False
     installed: dict[str, str] = {}
     cautions: tuple[str, ...] = ()
-
-    @property
-    def download_bytes(self) -> int:
-        return self.changes.download_bytes + sum(download.size for download in self.additions)
+    download_bytes: int = 0
 
 
 def is_repairable(examination: Examination, finding: Finding) -> bool:
@@ -79,9 +77,8 @@ def prepare_repair(
     if not examination.computer or not is_repairable(examination, finding):
         raise _no_repair("We have no repair for this.")
     repair = _Planner(examination, examination.computer, finding, request, task).prepare()
-    needed = destination.space_needed(repair.download_bytes)
-    destination.check_space(repair.environment.folder, needed)
-    return repair
+    space = check_space(repair.environment.folder, (*repair.changes.downloads, *repair.additions))
+    return replace(repair, download_bytes=space.download_bytes)
 
 
 def _no_repair(message: str) -> Refusal:

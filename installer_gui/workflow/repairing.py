@@ -11,11 +11,13 @@ from installer_gui.base.logs import kept_log, log
 from installer_gui.base.text import listed, size
 from installer_gui.doctor.case import Case
 from installer_gui.install import destination, helpers, undo
+from installer_gui.install.in_use import check_not_in_use
 from installer_gui.install.packages import PackageInstaller, steps_for
 from installer_gui.install.receipt import read_receipt, receipt_for, write_receipt
 from installer_gui.install.settings import read_settings, write_settings
 from installer_gui.install.transaction import Journal, locked, recover, transaction
 from installer_gui.install.uv import Uv
+from installer_gui.install.wheels import open_wheel_installer
 from installer_gui.plan.model import in_torch_family
 from installer_gui.verify.mask import needs_mask
 from installer_gui.workflow.computer import Computer
@@ -104,7 +106,7 @@ def apply_repair(
         if repair.is_new:
             destination.check_folder(folder)
         if repair.changes.any or repair.additions or repair.removals:
-            destination.check_not_in_use(folder)
+            check_not_in_use(folder)
         extend = extend_undo and undo.can_undo(folder)
 
         def keep(journal: Journal) -> None:
@@ -139,16 +141,17 @@ def _change(repair: Repair, computer: Computer, task: Task) -> None:
     uv, settings = Uv(task, request.proxy), read_settings(environment.site_packages)
     receipt = read_receipt(environment.folder)
     if plan:
-        PackageInstaller(environment, plan, repair.changes, uv, task).run()
+        PackageInstaller(environment, plan, repair.changes, request.proxy, task).run()
         receipt = receipt_for(plan, environment.folder) if receipt or repair.is_new else None
     if repair.additions or repair.removals:
         task.emit(Progress(Step.INSTALL))
     if repair.removals:
         uv.uninstall(environment.python, repair.removals)
     for addition in repair.additions[:1]:
-        uv.install(
-            environment.python, [f"{addition.project}=={addition.version}"], request.package_index
-        )
+        with open_wheel_installer(
+            environment.python, repair.additions, request.proxy, task
+        ) as wheels:
+            wheels.install([f"{addition.project}=={addition.version}"], addition.source)
     settings = replace(
         settings,
         defaults=settings.defaults | repair.defaults,
@@ -182,5 +185,5 @@ def _check_that_it_helped(before: Examination, after: Examination, repair: Repai
 
 def undo_repair(folder: Path) -> None:
     with locked(folder):
-        destination.check_not_in_use(folder)
+        check_not_in_use(folder)
         undo.undo(folder)

@@ -28,10 +28,10 @@ def plan_rows(proposal: Proposal) -> list[Row]:
         if (version := plan.version_of(name))
     )
     source, address = plan.index_name, without_credentials(plan.index_url)
-    download = size(proposal.download_bytes) if proposal.download_bytes else "Nothing"
+    download = size(proposal.space.download_bytes) if proposal.space.download_bytes else "Nothing"
     if not plan.download_exact:
         download = f"At least {download}" if plan.download_bytes else "Unknown"
-    free = "" if proposal.free_bytes is None else f", {size(proposal.free_bytes)} free"
+    free = "" if proposal.space.free_bytes is None else f", {size(proposal.space.free_bytes)} free"
     rows = [
         Row("Runs on", cards or "The processor", "card"),
         Row(
@@ -44,7 +44,7 @@ def plan_rows(proposal: Proposal) -> list[Row]:
         Row("Source", source if address in source else f"{source} ({address})", "advanced"),
         Row("Folder", str(proposal.folder or ""), "folder"),
         Row("Download", download),
-        Row("Disk space", f"About {size(proposal.needed_bytes)} needed{free}"),
+        Row("Disk space", f"About {size(proposal.space.needed_bytes)} needed{free}"),
     ]
     return [row for row in rows if row.value]
 

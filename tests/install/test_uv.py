@@ -29,7 +29,7 @@ def test_uv_tells_us_where_pypi_is():
     ],
 )
 def test_failures_are_named(output, code):
-    assert uv_failure("install", output, None).code == code
+    assert uv_failure("install", output).code == code
 
 
 def test_progress_never_goes_back_and_speaks_up_after_a_silence():

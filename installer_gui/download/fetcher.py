@@ -1,0 +1,242 @@
+"""Downloads files in ranges over several connections, through drops and stalls."""
+
+import hashlib
+import re
+import threading
+import time
+from collections.abc import Iterator
+
+import httpx
+
+from installer_gui.base.errors import Cancelled, Failure, NetworkFailure
+from installer_gui.base.http import REQUEST_ERRORS, UNCOMPRESSED, Http, is_passing
+from installer_gui.base.network_errors import bad_status, host_of, unreachable
+from installer_gui.catalog.model import File, Stamp
+from installer_gui.download.cache import part_folder
+from installer_gui.download.part import CHUNK_BYTES, Part
+
+CONNECTIONS = 8
+PATIENCE_SECONDS = 40
+_SMALL_BYTES = 1 << 20
+
+
+class Spoiled(Failure):
+    """A file that must be thrown away, and is worth fetching once more."""
+
+    def __init__(self, file: File, what: str) -> None:
+        hint = "Download it again. If that fails too, the copy at the source is bad."
+        super().__init__(
+            "damaged-download", f"{file.filename} {what}, and was not used.", hint=hint
+        )
+
+
+class Transfer:
+    def __init__(self, file: File, stamp: Stamp) -> None:
+        self.file, self.stamp, self.size = file, stamp, stamp.size
+        self.part = Part(part_folder(file, stamp), resumable=bool(stamp.validator or file.sha256))
+        self.resumed_bytes = self.part.done_bytes
+        # Whether the server serves ranges. Until that is known, one connection asks.
+        self.ranged: bool | None = None if self.size else False
+        self.busy: set[int] = set()
+        self.spoiled = False
+
+    def span(self, chunk: int) -> int:
+        return (
+            CHUNK_BYTES if self.size is None else min(CHUNK_BYTES, self.size - chunk * CHUNK_BYTES)
+        )
+
+    def unfinished(self) -> Iterator[int]:
+        count = 1 << 20 if self.size is None else -(-self.size // CHUNK_BYTES)
+        return (chunk for chunk in range(count) if self.part.filled(chunk) < self.span(chunk))
+
+    @property
+    def is_complete(self) -> bool:
+        return next(self.unfinished(), None) is None
+
+
+class Fetcher:
+    def __init__(self, http: Http) -> None:
+        self._http = http
+        self._changed = threading.Condition()
+        self._transfers: dict[File, Transfer] = {}
+        self._workers = 0
+        self._last_byte = time.monotonic()
+        self._closed = False
+        self.failure: Exception | None = None
+
+    @property
+    def transfers(self) -> list[Transfer]:
+        with self._changed:
+            return list(self._transfers.values())
+
+    def start(self, file: File, stamp: Stamp) -> Transfer:
+        with self._changed:
+            if self._closed:
+                raise Cancelled
+            if file not in self._transfers:
+                if all(transfer.is_complete for transfer in self._transfers.values()):
+                    self._last_byte = time.monotonic()
+                self._transfers[file] = Transfer(file, stamp)
+                self._changed.notify_all()
+            for _ in range(self._workers, CONNECTIONS):
+                threading.Thread(target=self._work, daemon=True).start()
+            self._workers = CONNECTIONS
+            return self._transfers[file]
+
+    def ready_spans(self, transfer: Transfer) -> Iterator[tuple[int, int]]:
+        """Offsets and lengths, in order, as they arrive. The last comes only if the hash is right."""
+        position, digest = 0, hashlib.sha256()
+        with transfer.part.path.open("rb") as data:
+            while True:
+                chunk, inside = divmod(position, CHUNK_BYTES)
+                with self._changed:
+                    while (
+                        not (length := transfer.part.filled(chunk) - inside)
+                        and position != transfer.size
+                    ):
+                        self._raise_if_stopped()
+                        self._changed.wait(0.1)
+                if transfer.file.sha256:
+                    digest.update(data.read(length))
+                    if (
+                        position + length == transfer.size
+                        and digest.hexdigest() != transfer.file.sha256
+                    ):
+                        transfer.spoiled = True
+                        raise Spoiled(transfer.file, "didn't match its checksum")
+                if not length:
+                    return
+                yield position, length
+                position += length
+
+    def fail(self, error: Exception) -> None:
+        with self._changed:
+            self.failure = self.failure or error
+            self._changed.notify_all()
+
+    def close(self, installed: bool) -> None:
+        """What was installed is in uv's cache by now. The rest stays for the next try."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            for transfer in self._transfers.values():
+                transfer.part.close(keep=not installed and not transfer.spoiled)
+
+    def _raise_if_stopped(self) -> None:
+        if self.failure:
+            raise self.failure
+        if self._closed or self._http.cancel.cancelled:
+            raise Cancelled
+
+    def _next_chunk(self) -> tuple[Transfer, int]:
+        """Small files first, since uv needs them to resolve; then the longest to unpack."""
+
+        def urgency(transfer: Transfer) -> tuple[bool, int]:
+            return (transfer.size or 0) > _SMALL_BYTES, -(transfer.size or 0)
+
+        with self._changed:
+            while True:
+                self._raise_if_stopped()
+                for transfer in sorted(self._transfers.values(), key=urgency):
+                    free = (c for c in transfer.unfinished() if c not in transfer.busy)
+                    if (transfer.ranged or not transfer.busy) and (
+                        chunk := next(free, None)
+                    ) is not None:
+                        transfer.busy.add(chunk)
+                        return transfer, chunk
+                # Every arriving block wakes this too, so an idle worker first lets time pass.
+                self._changed.wait(0.1)
+                self._changed.release()
+                time.sleep(0.02)
+                self._changed.acquire()
+
+    def _work(self) -> None:
+        try:
+            while True:
+                transfer, chunk = self._next_chunk()
+                try:
+                    self._fetch_patiently(transfer, chunk)
+                finally:
+                    with self._changed:
+                        transfer.busy.discard(chunk)
+        except Exception as error:
+            if not self._closed:
+                self.fail(error)
+
+    def _fetch_patiently(self, transfer: Transfer, chunk: int) -> None:
+        """Only time without any new byte counts against the link, however often it drops."""
+        pause, url = 0.25, transfer.file.url
+        while transfer.part.filled(chunk) < transfer.span(chunk) or not (
+            transfer.ranged or transfer.is_complete
+        ):
+            self._raise_if_stopped()
+            before = transfer.part.done_bytes
+            try:
+                failure = self._fetch(transfer, chunk)
+            except REQUEST_ERRORS as error:
+                failure = unreachable(host_of(url), f"{url}: {error!r}")
+            if failure is None or transfer.part.done_bytes > before:
+                pause = 0.25
+                continue
+            if failure.code != "network" or time.monotonic() - self._last_byte > PATIENCE_SECONDS:
+                hint = f"{failure.hint} What was downloaded is kept."
+                raise NetworkFailure(
+                    failure.code, failure.message, hint=hint, details=failure.details
+                )
+            time.sleep(pause)
+            pause = min(pause * 2, 4)
+
+    def _fetch(self, transfer: Transfer, chunk: int) -> NetworkFailure | None:
+        start = chunk * CHUNK_BYTES + transfer.part.filled(chunk)
+        headers, validator = dict(UNCOMPRESSED), transfer.stamp.validator
+        if transfer.ranged is not False:
+            headers["Range"] = f"bytes={start}-{chunk * CHUNK_BYTES + transfer.span(chunk) - 1}"
+            headers |= {"If-Range": validator} if validator else {}
+        with self._http.stream("GET", transfer.file.url, headers) as response:
+            status = response.status_code
+            if status not in (200, 206, 416):
+                failure = bad_status(transfer.file.url, status)
+                if is_passing(status):
+                    return failure
+                raise failure
+            stamp = Stamp.of(status, response.headers)
+            resized = None not in (stamp.size, transfer.size) and stamp.size != transfer.size
+            if status == 416 or resized or (validator and stamp.validator not in (None, validator)):
+                transfer.spoiled = True
+                raise Spoiled(transfer.file, "changed on the server during the download")
+            first = re.match(r"bytes (\d{1,20})-", response.headers.get("content-range", ""))
+            position = int(first[1]) if status == 206 and first else 0
+            with self._changed:
+                if transfer.ranged is None:
+                    transfer.ranged = status == 206
+                    self._changed.notify_all()
+            before = transfer.part.done_bytes
+            self._store(transfer, response, position, chunk if transfer.ranged else None)
+        stalled = transfer.part.done_bytes == before and not transfer.is_complete
+        return (
+            unreachable(host_of(transfer.file.url), "the answer held no new bytes")
+            if stalled
+            else None
+        )
+
+    def _store(
+        self, transfer: Transfer, response: httpx.Response, position: int, only: int | None
+    ) -> None:
+        """Bytes that we have already are passed over: a server without ranges starts again at 0."""
+        for block in response.iter_raw():
+            self._raise_if_stopped()
+            rest = memoryview(block)
+            while rest:
+                chunk, inside = divmod(position, CHUNK_BYTES)
+                if (only is not None and chunk > only) or transfer.span(chunk) <= inside:
+                    return
+                piece = rest[: transfer.span(chunk) - inside]
+                known = transfer.part.filled(chunk) - inside
+                if only in (None, chunk) and 0 <= known < len(piece):
+                    transfer.part.append(chunk, piece[known:])
+                    self._last_byte = time.monotonic()
+                    with self._changed:
+                        self._changed.notify_all()
+                rest, position = rest[len(piece) :], position + len(piece)
+        if transfer.size is None:
+            transfer.size = position
