@@ -84,7 +84,7 @@ class Fetcher:
             return self._transfers[file]
 
     def ready_spans(self, transfer: Transfer) -> Iterator[tuple[int, int]]:
-        """Offsets and lengths, in order, as they arrive. The last comes only if the hash is right."""
+        """Offsets and lengths in order, as they arrive; the last only if the hash is right."""
         position, digest = 0, hashlib.sha256()
         with transfer.part.path.open("rb") as data:
             while True:

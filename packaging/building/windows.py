@@ -96,7 +96,7 @@ def _build_with(run: Callable[..., None], python: Path, work: Path, test: bool) 
         pytest = (python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
         run(*pytest, "tests/packaged/check_windows.py", env={"SCREENSHOTS": str(out)})
         # Wine hides QT_* variables from programs, and passes on those with this prefix.
-        run(*pytest, "--numprocesses=auto", env={"WINEQT_QPA_PLATFORM": "offscreen"})
+        run(*pytest, f"--numprocesses={os.cpu_count()}", env={"WINEQT_QPA_PLATFORM": "offscreen"})
 
 
 def _sign(program: Path) -> None:

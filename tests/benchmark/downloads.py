@@ -100,7 +100,7 @@ class Race:
         wanted = f"'torch[device-gfx1201]=={TORCH}' 'torchvision[device-gfx1201]' torchaudio"
         install = {
             "uv": f"{find_uv_bin()} pip install --python {venv} --default-index {self.index.url}",
-            "pip": f"{sys.executable} -m pip --python {venv}/bin/python install --index-url {self.index.url}",
+            "pip": f"{sys.executable} -m pip --python {venv} install -i {self.index.url}",
         }[who]
         return [
             "sh",

@@ -61,7 +61,7 @@ def test_no_inherited_setting_changes_which_torch_arrives(bench, home, monkeypat
 
 
 @pytest.mark.parametrize("how", ["flag", "variable"])
-def test_both_network_stacks_use_the_proxy(bench, monkeypatch, how):
+def test_downloads_use_the_proxy(bench, monkeypatch, how):
     proxy = f"http://127.0.0.1:{bench.index.server_port}"
     bench.index.projects["pip"] = bench.general.projects["pip"]
     bench.index.url = bench.general.url = "http://127.0.0.1:9/rocm/whl-next/"

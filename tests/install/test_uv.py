@@ -44,5 +44,8 @@ def test_progress_never_goes_back_and_speaks_up_after_a_silence():
         state.update(event)
         fractions.append(state.fraction)
     assert fractions == sorted(fractions) and state.status == "1.2 GB of 3.1 GB, torch"
-    now[0] = 125
-    assert state.status == "1.2 GB of 3.1 GB, Still working on torch (2 min)"
+    now[0] = 5
+    state.update(Progress(Step.DOWNLOAD, "torch", 2_050_000_000, 3_100_000_000))
+    assert state.status == "2.0 GB of 3.1 GB, 10 MB/s, about 2 min left, torch"
+    now[0] = 130
+    assert state.status.endswith("Still working on torch (2 min)")
