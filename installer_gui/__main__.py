@@ -19,6 +19,8 @@ def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
     if bundle := bundle_folder():
         restore_environment(os.environ, bundle)
+    # Otherwise httpx imports click, rich and pygments, for a command line that we never use.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -74,13 +76,18 @@ def _run(options: dict[str, Any], cancel: CancelToken) -> int:
 
         return (run_doctor if command == "doctor" else run_bundle)(options, request, cancel)
 
+    from installer_gui.base.threads import in_background
+    from installer_gui.workflow.computer import examine
+
+    # Detection mostly waits for other programs, so the rest is imported meanwhile.
+    computer = in_background(lambda: examine(snapshot, cancel))
     from installer_gui.cli import commands
 
     if command == "plan":
-        return commands.run_plan(request, snapshot, as_json, cancel)
+        return commands.run_plan(computer(), request, as_json, cancel)
     if command == "install":
-        return commands.run_install(request, "yes" in options, as_json, cancel)
-    return commands.run_verify(request, as_json, cancel)
+        return commands.run_install(computer(), request, "yes" in options, as_json, cancel)
+    return commands.run_verify(computer(), request, as_json, cancel)
 
 
 def _run_wizard(options: dict[str, Any], cancel: CancelToken) -> int:

@@ -113,14 +113,18 @@ def to_json(value: object) -> str:
     return json.dumps(msgspec.to_builtins(value), indent=2) + "\n"
 
 
-def replace_text(path: Path, text: str) -> None:
-    """Write whole or not at all. A new file also leaves hard links to the old one unchanged."""
+def replace_text(path: Path, text: str, *, durable: bool = False) -> None:
+    """Write whole or not at all. A new file also leaves hard links to the old one unchanged.
+
+    `durable` waits for the drive, which after an install means waiting for gigabytes.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         with draft.open("w", encoding="utf-8", newline="\n") as file:
             file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -128,7 +128,7 @@ class _Router(httpx.BaseTransport):
     """httpx's own reading of the proxy variables rejects common ones, such as IPv6 ranges."""
 
     def __init__(self, routes: dict[str, str]) -> None:
-        self._routes, self._certificates = routes, _certificates()
+        self._routes = routes
         self._transports: dict[str | None, httpx.HTTPTransport] = {}
         self._lock = threading.Lock()
 
@@ -141,7 +141,7 @@ class _Router(httpx.BaseTransport):
 
     def _open(self, proxy: str | None) -> httpx.HTTPTransport:
         try:
-            return httpx.HTTPTransport(verify=self._certificates, proxy=proxy)
+            return httpx.HTTPTransport(verify=_certificates(), proxy=proxy)
         except (ValueError, httpx.InvalidURL) as error:
             raise Refusal(
                 "proxy-setting",

@@ -3,12 +3,21 @@
 import queue
 import threading
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from installer_gui.base.events import CancelToken
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def in_background(work: Callable[[], R]) -> Callable[[], R]:
+    """Starts it now. The function returned waits for the result, or raises what it raised."""
+    executor = ThreadPoolExecutor(max_workers=1)
+    future = executor.submit(work)
+    executor.shutdown(wait=False)
+    return future.result
 
 
 def side_by_side(

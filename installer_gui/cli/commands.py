@@ -8,15 +8,15 @@ from installer_gui.cli.output import show, show_json, tell
 from installer_gui.cli.progress import progress_display
 from installer_gui.cli.prompts import require_consent
 from installer_gui.plan.request import Request
-from installer_gui.workflow.computer import examine
+from installer_gui.workflow.computer import Computer
 from installer_gui.workflow.installing import install
 from installer_gui.workflow.planning import Proposal, propose
 from installer_gui.workflow.summary import headline
 from installer_gui.workflow.testing import find_target, verify_target
 
 
-def run_plan(request: Request, snapshot: Path | None, as_json: bool, cancel: CancelToken) -> int:
-    proposal = propose(examine(snapshot, cancel), request, Task(cancel))
+def run_plan(computer: Computer, request: Request, as_json: bool, cancel: CancelToken) -> int:
+    proposal = propose(computer, request, Task(cancel))
     if as_json:
         path = str(proposal.folder) if proposal.folder else None
         show_json({"path": path, "plan": render.plan_fields(proposal)})
@@ -25,10 +25,10 @@ def run_plan(request: Request, snapshot: Path | None, as_json: bool, cancel: Can
     return 0
 
 
-def run_install(request: Request, yes: bool, as_json: bool, cancel: CancelToken) -> int:
-    return review_and_install(
-        propose(examine(None, cancel), request, Task(cancel)), yes, as_json, cancel
-    )
+def run_install(
+    computer: Computer, request: Request, yes: bool, as_json: bool, cancel: CancelToken
+) -> int:
+    return review_and_install(propose(computer, request, Task(cancel)), yes, as_json, cancel)
 
 
 def review_and_install(proposal: Proposal, yes: bool, as_json: bool, cancel: CancelToken) -> int:
@@ -55,11 +55,10 @@ def review_and_install(proposal: Proposal, yes: bool, as_json: bool, cancel: Can
     return 1 if verification and not verification.passed else 0
 
 
-def run_verify(request: Request, as_json: bool, cancel: CancelToken) -> int:
+def run_verify(computer: Computer, request: Request, as_json: bool, cancel: CancelToken) -> int:
     target = find_target(request.folder or Path())
-    machine = examine(None, cancel).machine
     with progress_display() as update:
-        verification = verify_target(target, machine, request, Task(cancel, update))
+        verification = verify_target(target, computer.machine, request, Task(cancel, update))
     if as_json:
         show_json({"path": str(target.folder), "verification": verification})
     else:

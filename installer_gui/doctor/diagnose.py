@@ -35,7 +35,9 @@ def diagnose(evidence: Evidence) -> Diagnosis:
                 crashed.append(rule.__name__)
         return found
 
-    observed = apply(FACT_RULES, case) + _possible(case, apply(text.RULES, case.probe_log))
+    observed = apply(FACT_RULES, case)
+    if case.probe_log.text:
+        observed += _possible(case, apply(text.RULES, case.probe_log))
     if not observed:
         observed = apply([selection.faulty_release], case)
     if not observed and case.as_it_is and case.as_it_is.failure:

@@ -74,7 +74,7 @@ class Log:
         return " ".join(" ".join(self._lines[first : min(last, first + 2) + 1]).split())[:300]
 
     def says(self, *phrases: str) -> str | None:
-        for phrase in phrases:
+        for phrase in phrases if self._squeezed else ():
             if found := _phrase(phrase).search(self._squeezed):
                 ends = (bisect.bisect(self._ends, at) for at in (found.start(), found.end() - 1))
                 return self._quote(*ends)

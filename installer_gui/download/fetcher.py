@@ -18,6 +18,7 @@ from installer_gui.download.part import CHUNK_BYTES, Part
 CONNECTIONS = 8
 PATIENCE_SECONDS = 40
 _SMALL_BYTES = 1 << 20
+_MOST_CHUNKS = 8
 
 
 class Spoiled(Failure):
@@ -45,19 +46,30 @@ class Transfer:
             CHUNK_BYTES if self.size is None else min(CHUNK_BYTES, self.size - chunk * CHUNK_BYTES)
         )
 
-    def unfinished(self) -> Iterator[int]:
-        count = 1 << 20 if self.size is None else -(-self.size // CHUNK_BYTES)
-        return (chunk for chunk in range(count) if self.part.filled(chunk) < self.span(chunk))
+    def lacks(self, chunk: int) -> bool:
+        return self.part.filled(chunk) < self.span(chunk)
+
+    def unfinished(self) -> list[int]:
+        if self.size is None:
+            return [self.part.done_bytes // CHUNK_BYTES]
+        return [chunk for chunk in range(-(-self.size // CHUNK_BYTES)) if self.lacks(chunk)]
+
+    def free_chunks(self) -> list[int]:
+        return [chunk for chunk in self.unfinished() if chunk not in self.busy]
 
     @property
     def is_complete(self) -> bool:
-        return next(self.unfinished(), None) is None
+        return self.part.done_bytes == self.size
 
 
 class Fetcher:
     def __init__(self, http: Http) -> None:
+        # Freeing one large block makes glibc reuse its memory for the smaller ones that follow,
+        # instead of mapping and faulting in every megabyte that we read.
+        bytes(16 << 20)
         self._http = http
-        self._changed = threading.Condition()
+        lock = threading.Lock()
+        self._changed, self._work_to_do = threading.Condition(lock), threading.Condition(lock)
         self._transfers: dict[File, Transfer] = {}
         self._workers = 0
         self._last_byte = time.monotonic()
@@ -77,7 +89,7 @@ class Fetcher:
                 if all(transfer.is_complete for transfer in self._transfers.values()):
                     self._last_byte = time.monotonic()
                 self._transfers[file] = Transfer(file, stamp)
-                self._changed.notify_all()
+                self._work_to_do.notify_all()
             for _ in range(self._workers, CONNECTIONS):
                 threading.Thread(target=self._work, daemon=True).start()
             self._workers = CONNECTIONS
@@ -128,51 +140,58 @@ class Fetcher:
         if self._closed or self._http.cancel.cancelled:
             raise Cancelled
 
-    def _next_chunk(self) -> tuple[Transfer, int]:
-        """Small files first, since uv needs them to resolve; then the longest to unpack."""
-
-        def urgency(transfer: Transfer) -> tuple[bool, int]:
-            return (transfer.size or 0) > _SMALL_BYTES, -(transfer.size or 0)
-
-        with self._changed:
+    def _next_range(self) -> tuple[Transfer, range]:
+        """Small files first, since uv needs them to resolve. The others are kept level, so that
+        each is unpacked as it comes. Ranges shrink towards the end, so that none is left waiting.
+        """
+        with self._work_to_do:
             while True:
                 self._raise_if_stopped()
-                for transfer in sorted(self._transfers.values(), key=urgency):
-                    free = (c for c in transfer.unfinished() if c not in transfer.busy)
-                    if (transfer.ranged or not transfer.busy) and (
-                        chunk := next(free, None)
-                    ) is not None:
-                        transfer.busy.add(chunk)
-                        return transfer, chunk
-                # Every arriving block wakes this too, so an idle worker first lets time pass.
-                self._changed.wait(0.1)
-                self._changed.release()
-                time.sleep(0.02)
-                self._changed.acquire()
+                free = {
+                    t: t.free_chunks() for t in self._transfers.values() if t.ranged or not t.busy
+                }
+                if left := sum(map(len, free.values())):
+                    ready = (transfer for transfer in free if free[transfer])
+                    transfer = max(
+                        ready, key=lambda t: ((t.size or 0) <= _SMALL_BYTES, len(free[t]))
+                    )
+                    first, count = free[transfer][0], 1
+                    most = min(_MOST_CHUNKS, left // (CONNECTIONS * 3), len(free[transfer]))
+                    while (
+                        count < most
+                        and free[transfer][count] == first + count
+                        and not transfer.part.filled(first + count)
+                    ):
+                        count += 1
+                    transfer.busy.update(range(first, first + count))
+                    return transfer, range(first, first + count)
+                self._work_to_do.wait(0.5)
 
     def _work(self) -> None:
         try:
             while True:
-                transfer, chunk = self._next_chunk()
+                transfer, chunks = self._next_range()
                 try:
-                    self._fetch_patiently(transfer, chunk)
+                    self._fetch_patiently(transfer, chunks)
                 finally:
                     with self._changed:
-                        transfer.busy.discard(chunk)
+                        transfer.busy.difference_update(chunks)
         except Exception as error:
             if not self._closed:
                 self.fail(error)
 
-    def _fetch_patiently(self, transfer: Transfer, chunk: int) -> None:
+    def _fetch_patiently(self, transfer: Transfer, chunks: range) -> None:
         """Only time without any new byte counts against the link, however often it drops."""
         pause, url = 0.25, transfer.file.url
-        while transfer.part.filled(chunk) < transfer.span(chunk) or not (
-            transfer.ranged or transfer.is_complete
-        ):
+        while todo := [
+            c
+            for c in (chunks if transfer.ranged is not False else transfer.unfinished())
+            if transfer.lacks(c)
+        ]:
             self._raise_if_stopped()
             before = transfer.part.done_bytes
             try:
-                failure = self._fetch(transfer, chunk)
+                failure = self._fetch(transfer, range(todo[0], chunks.stop))
             except REQUEST_ERRORS as error:
                 failure = unreachable(host_of(url), f"{url}: {error!r}")
             if failure is None or transfer.part.done_bytes > before:
@@ -186,11 +205,13 @@ class Fetcher:
             time.sleep(pause)
             pause = min(pause * 2, 4)
 
-    def _fetch(self, transfer: Transfer, chunk: int) -> NetworkFailure | None:
-        start = chunk * CHUNK_BYTES + transfer.part.filled(chunk)
+    def _fetch(self, transfer: Transfer, chunks: range) -> NetworkFailure | None:
+        start = chunks.start * CHUNK_BYTES + transfer.part.filled(chunks.start)
         headers, validator = dict(UNCOMPRESSED), transfer.stamp.validator
         if transfer.ranged is not False:
-            headers["Range"] = f"bytes={start}-{chunk * CHUNK_BYTES + transfer.span(chunk) - 1}"
+            headers["Range"] = (
+                f"bytes={start}-{min(chunks.stop * CHUNK_BYTES, transfer.size or 0) - 1}"
+            )
             headers |= {"If-Range": validator} if validator else {}
         with self._http.stream("GET", transfer.file.url, headers) as response:
             status = response.status_code
@@ -209,9 +230,9 @@ class Fetcher:
             with self._changed:
                 if transfer.ranged is None:
                     transfer.ranged = status == 206
-                    self._changed.notify_all()
+                    self._work_to_do.notify_all()
             before = transfer.part.done_bytes
-            self._store(transfer, response, position, chunk if transfer.ranged else None)
+            self._store(transfer, response, position, chunks if transfer.ranged else None)
         stalled = transfer.part.done_bytes == before and not transfer.is_complete
         return (
             unreachable(host_of(transfer.file.url), "the answer held no new bytes")
@@ -220,7 +241,7 @@ class Fetcher:
         )
 
     def _store(
-        self, transfer: Transfer, response: httpx.Response, position: int, only: int | None
+        self, transfer: Transfer, response: httpx.Response, position: int, only: range | None
     ) -> None:
         """Bytes that we have already are passed over: a server without ranges starts again at 0."""
         for block in response.iter_raw():
@@ -228,11 +249,11 @@ class Fetcher:
             rest = memoryview(block)
             while rest:
                 chunk, inside = divmod(position, CHUNK_BYTES)
-                if (only is not None and chunk > only) or transfer.span(chunk) <= inside:
+                if (only is not None and chunk >= only.stop) or transfer.span(chunk) <= inside:
                     return
                 piece = rest[: transfer.span(chunk) - inside]
                 known = transfer.part.filled(chunk) - inside
-                if only in (None, chunk) and 0 <= known < len(piece):
+                if (only is None or chunk in only) and 0 <= known < len(piece):
                     transfer.part.append(chunk, piece[known:])
                     self._last_byte = time.monotonic()
                     with self._changed:

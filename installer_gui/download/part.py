@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 import filelock
 
-CHUNK_BYTES = 8 << 20
+CHUNK_BYTES = 2 << 20
 _ROW = struct.Struct("<II")
 
 
@@ -45,7 +45,7 @@ class Part:
         for chunk, (length, checksum) in enumerate(_ROW.iter_unpack(table[: len(table) // 8 * 8])):
             self._data.seek(chunk * CHUNK_BYTES)
             data = self._data.read(min(length, CHUNK_BYTES))
-            if len(data) == length and zlib.crc32(data) == checksum:
+            if length and len(data) == length and zlib.adler32(data) == checksum:
                 self._rows[chunk] = (length, checksum)
 
     def filled(self, chunk: int) -> int:
@@ -57,8 +57,8 @@ class Part:
 
     def append(self, chunk: int, data: bytes | memoryview) -> None:
         """Only one thread fills a chunk at a time."""
-        length, checksum = self._rows.get(chunk, (0, 0))
-        row = (length + len(data), zlib.crc32(data, checksum))
+        length, checksum = self._rows.get(chunk, (0, zlib.adler32(b"")))
+        row = (length + len(data), zlib.adler32(data, checksum))
         with self._lock:
             for file, offset, content in (
                 (self._data, chunk * CHUNK_BYTES + length, memoryview(data)),

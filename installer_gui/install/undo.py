@@ -90,5 +90,5 @@ def undo(folder: Path) -> None:
             if path.name.startswith("torch-wizard-") and (path / "kernel.json").exists():
                 remove(path)
         (folder / UNDO_NAME).rename(folder / BACKUP_NAME)
-        replace_text(folder / JOURNAL_NAME, to_json(record.journal))
+        replace_text(folder / JOURNAL_NAME, to_json(record.journal), durable=True)
         recover(folder)

@@ -34,6 +34,7 @@ class WheelInstaller:
     ) -> None:
         self._python, self._uv, self._http, self._task = python, uv, http, task
         self._expected = to_fetch(expected)
+        self.closing: list[threading.Thread] = []
         self._done: dict[File, int] = {}
         self._catalogs: dict[str, RemoteCatalog] = {}
 
@@ -75,7 +76,12 @@ class WheelInstaller:
             finished.set()
             relay.stop()
             self._count(fetcher)
-            fetcher.close(installed)
+            # Deleting gigabytes takes a while, and nothing that follows a success has to wait.
+            closing = threading.Thread(target=fetcher.close, args=(installed,))
+            closing.start()
+            self.closing.append(closing)
+            if not installed:
+                closing.join()
         for file, size in relay.served.items():
             cache.note_unpacked(file, size)
         self._expected = [
@@ -137,6 +143,11 @@ def open_wheel_installer(
     if to_fetch(expected) and cache.is_overfull():
         uv.tidy_cache("clean")
     with open_http(proxy, task.cancel) as http:
-        yield WheelInstaller(python, expected, uv, http, task)
+        wheels = WheelInstaller(python, expected, uv, http, task)
+        try:
+            yield wheels
+        finally:
+            for thread in wheels.closing:
+                thread.join()
     if cache.has_debris():
         uv.tidy_cache("prune")

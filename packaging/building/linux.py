@@ -89,6 +89,7 @@ def _test(work: Path) -> None:
     tools.install_system_packages(
         "xvfb xdotool weston patchelf", "xorg-x11-server-Xvfb xdotool weston patchelf"
     )
-    bare = tools.debian_13(work / "bare")
+    # uv's Pythons have libffi built in; the one that the check makes does not.
+    bare = tools.debian_13(work / "bare", "libffi8")
     checks = ("-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/packaged/check_linux.py")
     tools.as_root("env", f"BARE_SYSTEM={bare}", sys.executable, *checks)

@@ -172,7 +172,7 @@ def main():
             ("capped", "10 MB/s for each connection", Faults(rate=10 * MB)),
             ("shared", "50 MB/s in all", Faults(total_rate=50 * MB)),
             ("unlimited", "unlimited", Faults(), ("uv", "pip")),
-            ("cut", "cut every 4 MB", Faults(cut_after=4 * MB)),
+            ("cut", "cut every 4 MB", Faults(cut_after=4 * MB), ()),
             ("warm", "warm cache", Faults(), ("uv",), False),
         ):
             if wanted(row):
