@@ -81,7 +81,8 @@ def transaction(folder: Path, on_commit: Callable[[Journal], None] | None = None
         for name in saved:
             _link_tree(folder / name, folder / BACKUP_NAME / name)
         journal = Journal(saved=tuple(saved), made_folders=made_folders)
-        replace_text(folder / JOURNAL_NAME, to_json(journal), durable=True)
+        # Only where something could be lost is it worth waiting for the drive.
+        replace_text(folder / JOURNAL_NAME, to_json(journal), durable=bool(saved))
     except BaseException:
         remove(folder / BACKUP_NAME)
         _remove_made_folders(folder, made_folders)

@@ -113,7 +113,17 @@ class Race:
         if cold:
             shutil.rmtree(self.home, ignore_errors=True)
             self.home.mkdir()
-            os.sync()
+        os.sync()
+        # The programs' own files are read once, so that the drive's speed at that is not timed.
+        words = self.command("ours", self.home / "unused")
+        plan = [words[0], "plan", *words[5:]]
+        for warm_up in (plan, [find_uv_bin(), "venv", "--help"]):
+            subprocess.run(
+                warm_up,
+                capture_output=True,
+                check=True,
+                env={"HOME": str(self.folder), "PATH": os.environ["PATH"]},
+            )
         venv, sent = tempfile.mkdtemp(dir=self.home), self.index.sent
         env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "PIP_CONFIG_FILE": os.devnull}
         start, peak = time.perf_counter(), 0
