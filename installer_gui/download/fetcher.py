@@ -35,7 +35,6 @@ class Transfer:
     def __init__(self, file: File, stamp: Stamp) -> None:
         self.file, self.stamp, self.size = file, stamp, stamp.size
         self.part = Part(part_folder(file, stamp), resumable=bool(stamp.validator or file.sha256))
-        self.resumed_bytes = self.part.done_bytes
         # Whether the server serves ranges. Until that is known, one connection asks.
         self.ranged: bool | None = None if self.size else False
         self.busy: set[int] = set()
