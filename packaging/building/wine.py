@@ -48,7 +48,6 @@ class Wine:
             "WINEDEBUG": "-all",
             # NumPy needs functions that Wine's own C runtime lacks; Python brings Microsoft's.
             "WINEDLLOVERRIDES": "mscoree,mshtml=;winemenubuilder.exe,winedbg.exe=d;ucrtbase=n,b",
-            "PYTHONDONTWRITEBYTECODE": "1",
         }
 
     def quietly(self, *command: str) -> None:
