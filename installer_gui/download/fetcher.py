@@ -24,10 +24,13 @@ _MOST_CHUNKS = 8
 class Spoiled(Failure):
     """A file that must be thrown away, and is worth fetching once more."""
 
-    def __init__(self, file: File, what: str) -> None:
+    def __init__(self, file: File, what: str, details: str = "") -> None:
         hint = "Download it again. If that fails too, the copy at the source is bad."
         super().__init__(
-            "damaged-download", f"{file.filename} {what}, and was not used.", hint=hint
+            "damaged-download",
+            f"{file.filename} {what}, and was not used.",
+            hint=hint,
+            details=details,
         )
 
 
@@ -97,7 +100,7 @@ class Fetcher:
     def ready_spans(self, transfer: Transfer) -> Iterator[tuple[int, int]]:
         """Offsets and lengths in order, as they arrive; the last only if the hash is right."""
         position, digest = 0, hashlib.sha256()
-        with transfer.part.path.open("rb") as data:
+        with transfer.part.reader() as data:
             while True:
                 chunk, inside = divmod(position, CHUNK_BYTES)
                 with self._changed:

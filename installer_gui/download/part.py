@@ -69,6 +69,10 @@ class Part:
                     content = content[file.write(content) :]
             self._rows[chunk] = row
 
+    def reader(self) -> BinaryIO:
+        """Unbuffered: reading ahead would keep the zeros of a gap that is filled a moment later."""
+        return self.path.open("rb", buffering=0)
+
     def clear(self) -> None:
         with self._lock:
             self._rows.clear()

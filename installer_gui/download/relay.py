@@ -112,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         transfer = self.server.fetcher.start(file, stamp) if stamp.size else self._whole(file)
         self._reply(200, headers={"ETag": tag, "Content-Length": str(transfer.size)})
-        with transfer.part.path.open("rb") as data:
+        with transfer.part.reader() as data:
             for offset, length in self.server.fetcher.ready_spans(transfer):
                 self.connection.sendfile(data, offset, length)
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import socket
 import subprocess
 import sys
 import threading
@@ -218,3 +219,13 @@ def test_after_a_power_cut_only_the_chunks_that_reached_the_drive_count(tmp_path
     part = Part(tmp_path / "part", resumable=True)
     assert [part.filled(chunk) for chunk in range(3)] == [1000, 0, 0]
     part.close(keep=False)
+
+
+@pytest.mark.parametrize("hashes", [False, True])
+def test_a_gap_that_is_filled_later_is_not_read_early(bench, content, monkeypatch, hashes):
+    """With hashes we read the file ourselves; on Windows, sending it reads it too."""
+    monkeypatch.setattr("socket.socket.sendfile", socket.socket._sendfile_use_send)
+    bench.index.hashes, bench.index.faults.rate = hashes, 4 << 20
+    bench.index.faults.cut_after = 700_001
+    installs(bench)
+    assert arrived(bench) == content and bench.index.sent < SIZE * 1.1
