@@ -12,6 +12,7 @@ from installer_gui.base.errors import Cancelled, UsageError, WizardError
 from installer_gui.base.events import CancelToken
 from installer_gui.base.frozen import bundle_folder, restore_environment
 from installer_gui.cli.arguments import build_parser, parse_arguments, request_from
+from installer_gui.cli.dispatch import run_command
 from installer_gui.cli.output import show_error, tell, wrapped
 
 
@@ -60,34 +61,11 @@ def _cancel_on_signals() -> Iterator[CancelToken]:
 
 
 def _run(options: dict[str, Any], cancel: CancelToken) -> int:
-    command, snapshot, as_json = options.get("command"), options.get("snapshot"), "json" in options
-    if command == "detect":
-        from installer_gui.cli.detect import run_detect
-
-        return run_detect(snapshot, options.get("save"), as_json, cancel)
-    if command is None:
-        if as_json:
-            raise UsageError("--json needs a command.", hint="See `torch-wizard --help`.")
-        return _run_wizard(options, cancel)
-
-    request = request_from(options)
-    if command in ("doctor", "bundle"):
-        from installer_gui.cli.doctor import run_bundle, run_doctor
-
-        return (run_doctor if command == "doctor" else run_bundle)(options, request, cancel)
-
-    from installer_gui.base.threads import in_background
-    from installer_gui.workflow.computer import examine
-
-    # Detection mostly waits for other programs, so the rest is imported meanwhile.
-    computer = in_background(lambda: examine(snapshot, cancel))
-    from installer_gui.cli import commands
-
-    if command == "plan":
-        return commands.run_plan(computer(), request, as_json, cancel)
-    if command == "install":
-        return commands.run_install(computer(), request, "yes" in options, as_json, cancel)
-    return commands.run_verify(computer(), request, as_json, cancel)
+    if options.get("command"):
+        return run_command(options, cancel)
+    if "json" in options:
+        raise UsageError("--json needs a command.", hint="See `torch-wizard --help`.")
+    return _run_wizard(options, cancel)
 
 
 def _run_wizard(options: dict[str, Any], cancel: CancelToken) -> int:

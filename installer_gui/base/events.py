@@ -1,5 +1,6 @@
 """How long work reports to a front end, and how a front end stops it."""
 
+import time
 from collections.abc import Callable
 from enum import Enum
 
@@ -17,6 +18,13 @@ class CancelToken:
     def cancel(self) -> None:
         self.cancelled = True
 
+    def wait(self, seconds: float) -> bool:
+        """Whether it was cancelled by then."""
+        deadline = time.monotonic() + seconds
+        while not self.cancelled and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return self.cancelled
+
     def check(self) -> None:
         if self.cancelled:
             raise Cancelled
@@ -27,8 +35,11 @@ class Step(Enum):
     ENVIRONMENT = "Create environment"
     DOWNLOAD = "Download"
     INSTALL = "Install"
+    PROJECT = "Add project packages"
     PIN = "Select the card"
     TEST = "Test PyTorch"
+    CHECKSUMS = "Write the checksums"
+    JUPYTER = "Start JupyterLab"
     INSPECT = "Look for problems"
 
 

@@ -1,5 +1,7 @@
 """Where our own files live."""
 
+import hashlib
+import os
 from pathlib import Path
 
 from platformdirs import PlatformDirs
@@ -25,11 +27,24 @@ def config_folder() -> Path:
 
 
 def lock_folder() -> Path:
-    return _folders().user_state_path / "locks"
+    return state_folder() / "locks"
 
 
 def log_folder() -> Path:
     return _folders().user_log_path
+
+
+def register_folder() -> Path:
+    return _folders().user_data_path / "environments"
+
+
+def state_folder() -> Path:
+    return _folders().user_state_path
+
+
+def folder_key(folder: Path) -> str:
+    """A file name that stands for a folder, however its path was spelled."""
+    return hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:32]
 
 
 def python_folder() -> Path:

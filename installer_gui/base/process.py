@@ -1,16 +1,18 @@
-"""The one way to run another program: bounded in time, cancellable, and never raising for it."""
+"""The ways to run another program. Ours are bounded in time, cancellable, and never raise."""
 
 import contextlib
 import os
 import queue
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from installer_gui.base.events import CancelToken
+from installer_gui.base.frozen import plain_dll_search
 from installer_gui.base.outcome import Outcome
 from installer_gui.base.process_tree import Process, ProcessTree, kill_with_descendants
 from installer_gui.base.text import decode_output
@@ -108,3 +110,32 @@ class _Output:
             self.kept[number].append(line)
         if self._on_line and (limit := self._on_line(line.rstrip("\r\n"))) is not None:
             self._deadline = time.monotonic() + limit
+
+
+def start_detached(
+    args: Sequence[str | Path],
+    *,
+    env: Mapping[str, str],
+    cwd: Path,
+    log: Path | None = None,
+    console: bool = False,
+) -> Process:
+    """A program of the user's, which outlives us. With `console`, Windows gives it a window."""
+    with plain_dll_search(), Path(log or os.devnull).open("wb") as output:
+        settings: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        if sys.platform != "win32":
+            settings["start_new_session"] = True
+        elif console:
+            settings = {"creationflags": subprocess.CREATE_NEW_CONSOLE}
+        else:
+            settings["creationflags"] = subprocess.CREATE_NO_WINDOW
+        process = subprocess.Popen(args, env=env, cwd=cwd, **settings)
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
+
+
+def run_attached(args: Sequence[str], *, env: Mapping[str, str], cwd: Path) -> None:
+    """A program that takes over our terminal until it ends."""
+    with plain_dll_search():
+        process = subprocess.Popen(args, env=env, cwd=cwd)
+    process.wait()

@@ -13,7 +13,6 @@ BuildKind = Literal["rocm", "cpu"]
 _INDEX_LIST = UserFile(
     "index list",
     max_bytes=1 << 20,
-    newest_format=1,
     hint="Correct the file, or delete it to use the built-in list.",
     keywords=("build", "channel"),
 )

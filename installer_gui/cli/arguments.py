@@ -1,13 +1,19 @@
 """The command line's grammar. docs/commands.md is its reference."""
 
 import argparse
-import math
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from msgspec import Struct
+
 from installer_gui.base.errors import UsageError
+from installer_gui.base.events import CancelToken
+from installer_gui.cli import flags
 from installer_gui.plan.request import Request
+from installer_gui.workflow.computer import Computer
+
+_Flags = Callable[[argparse.ArgumentParser], None]
+_Command = Callable[..., argparse.ArgumentParser]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,69 +39,21 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _text(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("it must not be empty")
-    return text.strip()
+class Call(Struct, frozen=True):
+    """One run of a command. `options` holds only what was given."""
 
+    options: dict[str, Any]
+    request: Request
+    cancel: CancelToken
+    computer: Callable[[], Computer]
 
-def _path(text: str) -> Path:
-    """An unset shell variable must not come to mean the current folder."""
-    _text(text)
-    return Path(text)
+    @property
+    def as_json(self) -> bool:
+        return "json" in self.options
 
-
-def _names(text: str) -> list[str]:
-    return [_text(name) for name in text.strip(", ").split(",")]
-
-
-def _seconds(text: str) -> float:
-    try:
-        if 0 < float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError("it must be a positive number of seconds")
-
-
-def _add_card_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("what PyTorch runs on").add_argument
-    several: dict[str, Any] = {"type": _names, "action": "extend"}
-    add(
-        "--gpu",
-        dest="gpus",
-        metavar="ID",
-        **several,
-        help="a card by its id in `detect`; repeatable",
-    )
-    add("--gfx", metavar="TARGET", **several, help="a target such as gfx1201; repeatable")
-    add("--cpu", action="store_true", help="the processor")
-
-
-def _add_choice_flags(parser: argparse.ArgumentParser) -> None:
-    _add_card_flags(parser)
-    add = parser.add_argument_group("what to install (default: the newest that fits)").add_argument
-    add("--zentorch", action="store_true", help="CPU PyTorch with the zentorch that matches it")
-    add(
-        "--pypi-torch", action="store_true", help="CPU use of PyPI's torch, which is large on Linux"
-    )
-    add("--python", type=_text, metavar="X.Y|PATH", help="this Python; X.Yt is free-threaded")
-    add("--torch", type=_text, metavar="VERSION", help="this PyTorch version")
-    add("--rocm", type=_text, metavar="VERSION", help="this ROCm version")
-    add("--channel", type=str.lower, choices=("stable", "nightly"), help="default: stable")
-    add = parser.add_argument_group("where from").add_argument
-    add("--index-url", type=_text, metavar="URL|FOLDER", help="the only source of PyTorch")
-    add("--package-index", type=_text, metavar="URL|FOLDER", help="other packages; default: PyPI")
-    add("--proxy", type=_text, metavar="URL", help="default: the system's proxy")
-
-
-def _add_snapshot_flag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--snapshot", type=_path, metavar="FILE", help="a recorded computer")
-
-
-def _add_timeout_flag(parser: argparse.ArgumentParser) -> None:
-    help_text = "the limit for each stage of the test; default: 120"
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help=help_text)
+    @property
+    def yes(self) -> bool:
+        return "yes" in self.options
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -104,66 +62,63 @@ def build_parser() -> argparse.ArgumentParser:
         usage="%(prog)s [COMMAND] [OPTIONS]",
         description="Install PyTorch for your AMD GPU, and prove that it computes there.\n"
         "With no command the wizard opens: a window, or text prompts where there is no display.",
+        epilog="examples:\n  torch-wizard\n  torch-wizard install .venv -r requirements.txt",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.add_argument("--text", action="store_true", help="text prompts instead of the window")
     parser.add_argument("--json", action="store_true", help=argparse.SUPPRESS)
-    _add_snapshot_flag(parser)
-    _add_timeout_flag(parser)
+    flags.snapshot(parser)
+    flags.timeout(parser)
     commands = parser.add_subparsers(
         dest="command", title="commands", metavar="COMMAND", prog=parser.prog
     )
-    _add_choice_flags(parser)
+    flags.whole_install(parser)
 
-    def command(name: str, summary: str, example: str) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, example: str, *shared: _Flags) -> argparse.ArgumentParser:
         epilog = f"example:\n  torch-wizard {name} {example}"
         sub = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
         sub.add_argument("--json", action="store_true", help="print one JSON object")
+        for add_flags in shared:
+            add_flags(sub)
         return sub
 
-    def folder_argument(sub: argparse.ArgumentParser) -> None:
-        help_text = "the environment's folder; default: pytorch-env in your home folder"
-        sub.add_argument(
-            "folder", nargs="?", type=_path, metavar="DIR", default=None, help=help_text
-        )
+    for add_commands in (_installing, _troubleshooting, _using, _copying):
+        add_commands(command)
+    return parser
 
-    detect = command("detect", "show this computer's GPUs, Pythons and ROCm", "--save my-pc.json")
-    detect.add_argument("--save", type=_path, metavar="FILE", help="write the snapshot")
-    _add_snapshot_flag(detect)
 
-    plan = command("plan", "show what would be installed, and why", "--gfx gfx1201")
-    folder_argument(plan)
-    _add_snapshot_flag(plan)
-    _add_choice_flags(plan)
+def _installing(command: _Command) -> None:
+    detect = command(
+        "detect", "show this computer's GPUs, Pythons and ROCm", "--save my-pc.json", flags.snapshot
+    )
+    detect.add_argument("--save", type=flags.path, metavar="FILE", help="write the snapshot")
+    summary = "show what would be installed, and why"
+    command("plan", summary, "--gfx gfx1201", flags.new_folder, flags.snapshot, flags.whole_install)
+    summary = "make an environment with PyTorch, and test it"
+    command(
+        "install",
+        summary,
+        ".venv --yes",
+        flags.new_folder,
+        flags.tested_change,
+        flags.whole_install,
+    )
 
-    install = command("install", "make an environment with PyTorch, and test it", ".venv --yes")
-    folder_argument(install)
-    install.add_argument("-y", "--yes", action="store_true", help="consent without a prompt")
-    install.add_argument("--no-verify", dest="verify", action="store_false", help="skip the test")
-    _add_timeout_flag(install)
-    _add_choice_flags(install)
 
-    verify = command("verify", "test the PyTorch in any environment", ".venv")
-    help_text = "an environment, a project folder that holds one, or a Python"
-    verify.add_argument("folder", type=_path, metavar="DIR", help=help_text)
-    _add_timeout_flag(verify)
-    _add_card_flags(verify)
-
-    def subject_arguments(sub: argparse.ArgumentParser) -> None:
-        sub.add_argument(
-            "folder", nargs="?", type=_path, metavar="DIR", default=None, help=help_text
-        )
-        sub.add_argument(
-            "--log", type=_path, metavar="FILE", help="error text; - is standard input"
-        )
-        sub.add_argument("-y", "--yes", action="store_true", help="consent without a prompt")
-        _add_timeout_flag(sub)
-
-    doctor = command("doctor", "find the cause of a problem, and repair it", ".venv --fix")
-    subject_arguments(doctor)
-    _add_snapshot_flag(doctor)
+def _troubleshooting(command: _Command) -> None:
+    command(
+        "verify",
+        "test the PyTorch in any environment",
+        ".venv",
+        flags.environment,
+        flags.timeout,
+        flags.cards,
+    )
+    shared = (flags.subject, flags.consent, flags.timeout)
+    summary = "find the cause of a problem, and repair it"
+    doctor = command("doctor", summary, ".venv --fix", *shared, flags.snapshot, flags.choices)
     add = doctor.add_argument
-    add("--bundle", type=_path, metavar="FILE", help="a report from another computer")
+    add("--bundle", type=flags.path, metavar="FILE", help="a report from another computer")
     add(
         "--answer",
         dest="answers",
@@ -174,22 +129,109 @@ def build_parser() -> argparse.ArgumentParser:
     add = doctor.add_mutually_exclusive_group().add_argument
     add("--fix", action="store_true", help="show each repair, ask, apply it and test again")
     add("--undo", action="store_true", help="take back the last --fix")
-    _add_choice_flags(doctor)
+    summary = "save a report for someone who can help"
+    add = command("bundle", summary, ".venv -o report.zip", *shared, flags.cards).add_argument
+    add("-o", "--output", type=flags.path, metavar="FILE", help="default: torch-wizard-report.zip")
 
-    bundle = command("bundle", "save a report for someone who can help", ".venv -o report.zip")
-    subject_arguments(bundle)
-    bundle.add_argument(
-        "-o", "--output", type=_path, metavar="FILE", help="default: torch-wizard-report.zip"
+
+def _using(command: _Command) -> None:
+    changing, asking = (flags.environment, flags.tested_change), (flags.environment, flags.consent)
+    add = command("list", "show your environments", "--add ~/ComfyUI").add_argument
+    add(
+        "--add",
+        type=flags.path,
+        action="append",
+        metavar="DIR",
+        help="list this one too, from now on",
     )
-    _add_card_flags(bundle)
-    return parser
+    summary = "install packages, and keep PyTorch as it is"
+    add = command(
+        "add", summary, ".venv -r requirements.txt", *changing, flags.project, flags.sources
+    ).add_argument
+    add(
+        "packages",
+        nargs="*",
+        type=flags.text,
+        metavar="PACKAGE",
+        default=[],
+        help='such as "scipy>=1.14"',
+    )
+    summary = "open a terminal, JupyterLab or VS Code with an environment"
+    add = command("open", summary, ".venv jupyter", *changing, flags.sources).add_argument
+    add("tool", type=str.lower, choices=("terminal", "jupyter", "vscode"))
+    add(
+        "--in", dest="work_folder", type=flags.path, metavar="FOLDER", help="default: the project's"
+    )
+    add("--shell", type=flags.text, metavar="PROGRAM", help="for terminal; default: your own")
+    command(
+        "update",
+        "move to the newest PyTorch from the same source",
+        ".venv",
+        *changing,
+        flags.kit,
+        flags.choices,
+    )
+    command("rollback", "go back to the previous PyTorch, with no network", ".venv", *changing)
+    command(
+        "change-card",
+        "use another card, with the same PyTorch",
+        ".venv --gfx gfx1151",
+        *changing,
+        flags.choices,
+    )
+    add = command(
+        "protect", "keep pip and uv from replacing PyTorch", ".venv --off", *asking
+    ).add_argument
+    add("--off", action="store_true", help="lift the protection")
+    summary = "delete an environment that we made, or forget another"
+    add = command("remove", summary, ".venv", flags.consent).add_argument
+    add("folder", type=flags.path, metavar="DIR", help="the environment's own folder")
+    add = command(
+        "cache", "show the size of the download cache", "--clear", flags.consent
+    ).add_argument
+    add("--clear", action="store_true", help="empty it")
+
+
+def _copying(command: _Command) -> None:
+    summary = "write a setup file that repeats an environment"
+    add = command(
+        "export", summary, ".venv -o setup.toml", flags.environment, flags.consent
+    ).add_argument
+    add("-o", "--output", type=flags.path, metavar="FILE", help="default: setup.toml")
+    summary, example = (
+        "write a folder that installs with no network",
+        "-o kit --gfx gfx1201,gfx1151 --os windows",
+    )
+    add = command(
+        "kit", summary, example, flags.consent, flags.setup, flags.project, flags.choices
+    ).add_argument
+    add(
+        "-o",
+        "--output",
+        type=flags.path,
+        metavar="DIR",
+        required=True,
+        help="a new or empty folder",
+    )
+    add("--os", type=str.lower, choices=("windows", "linux"), help="default: this computer's")
+    add("--no-python", action="store_true", help="those computers have the Python already")
 
 
 def parse_arguments(words: Sequence[str]) -> dict[str, Any]:
     """Only what was given, by the names that `Request` uses."""
-    options = vars(build_parser().parse_args(words))
-    changes = options.get("command") in ("install", "verify") or options.keys() & {"fix", "undo"}
-    if changes and options.keys() & {"snapshot", "bundle"}:
+    parser = build_parser()
+    known, rest = parser.parse_known_args(words)
+    options = vars(known)
+    # Before Python 3.12, argparse loses the packages that follow a flag.
+    if options.get("command") == "add" and all(word.strip()[:1] not in "-" for word in rest):
+        options["packages"] = [*options["packages"], *rest]
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    reads_only = options.get("command") in (None, "detect", "plan", "doctor", "bundle")
+    if (not reads_only or options.keys() & {"fix", "undo"}) and options.keys() & {
+        "snapshot",
+        "bundle",
+    }:
         raise UsageError(
             "That is only a recording, so nothing can be installed, tested or repaired.",
             hint="Run the command on that computer itself.",
@@ -199,6 +241,6 @@ def parse_arguments(words: Sequence[str]) -> dict[str, Any]:
 
 def request_from(options: dict[str, Any]) -> Request:
     given = {name: options[name] for name in Request.__struct_fields__ if name in options}
-    for name in ("gpus", "gfx"):
+    for name in ("gpus", "gfx", "requirements", "packages"):
         given[name] = tuple(given.get(name, ()))
     return Request(**given)

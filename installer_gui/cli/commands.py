@@ -1,68 +1,126 @@
-"""The `plan`, `install` and `verify` commands."""
+"""The commands that plan, change or test an environment's packages."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from installer_gui.base.events import CancelToken, Task
+from installer_gui.base.events import Task
 from installer_gui.cli import render
-from installer_gui.cli.output import show, show_json, tell
+from installer_gui.cli.arguments import Call
+from installer_gui.cli.output import answer, tell
 from installer_gui.cli.progress import progress_display
 from installer_gui.cli.prompts import require_consent
-from installer_gui.plan.request import Request
-from installer_gui.workflow.computer import Computer
-from installer_gui.workflow.installing import install
+from installer_gui.workflow.adding import Added, Addition, add, propose_addition
+from installer_gui.workflow.changing import (
+    propose_other_card,
+    propose_rollback,
+    propose_update,
+    roll_back,
+)
+from installer_gui.workflow.installing import Installation, install
 from installer_gui.workflow.planning import Proposal, propose
 from installer_gui.workflow.summary import headline
 from installer_gui.workflow.testing import find_target, verify_target
 
 
-def run_plan(computer: Computer, request: Request, as_json: bool, cancel: CancelToken) -> int:
-    proposal = propose(computer, request, Task(cancel))
-    if as_json:
-        path = str(proposal.folder) if proposal.folder else None
-        show_json({"path": path, "plan": render.plan_fields(proposal)})
-    else:
-        show(["This is what would be installed", *render.plan_lines(proposal)])
+def run_plan(call: Call) -> int:
+    proposal = propose(call.computer(), call.request, Task(call.cancel))
+    answer(
+        call.as_json,
+        {
+            "path": str(proposal.folder) if proposal.folder else None,
+            "plan": render.plan_fields(proposal),
+        },
+        ["This is what would be installed", *render.plan_lines(proposal)],
+    )
     return 0
 
 
-def run_install(
-    computer: Computer, request: Request, yes: bool, as_json: bool, cancel: CancelToken
+def run_install(call: Call) -> int:
+    return review_and_install(propose(call.computer(), call.request, Task(call.cancel)), call)
+
+
+def run_update(call: Call) -> int:
+    proposal = propose_update(call.computer(), call.request, Task(call.cancel))
+    return review_and_install(proposal, call, "Update" if proposal.changes_torch else "Test")
+
+
+def run_change_card(call: Call) -> int:
+    return review_and_install(
+        propose_other_card(call.computer(), call.request, Task(call.cancel)), call
+    )
+
+
+def run_rollback(call: Call) -> int:
+    rollback = propose_rollback(call.computer(), call.request)
+    return review_and_install(rollback.proposal, call, "Go back", partial(roll_back, rollback))
+
+
+def review_and_install(
+    proposal: Proposal,
+    call: Call,
+    verb: str = "Install",
+    job: Callable[[Task], Installation] | None = None,
 ) -> int:
-    return review_and_install(propose(computer, request, Task(cancel)), yes, as_json, cancel)
-
-
-def review_and_install(proposal: Proposal, yes: bool, as_json: bool, cancel: CancelToken) -> int:
-    tell("Ready to install", *render.plan_lines(proposal), "")
-    require_consent("Install?", yes, "Nothing was installed.")
+    tell(f"Ready to {verb.lower()}", *render.plan_lines(proposal), "")
+    require_consent(f"{verb}?", call.yes, "Nothing was installed.")
     with progress_display() as update:
-        installation = install(proposal, Task(cancel, update))
-    verification = installation.verification
-    if as_json:
-        show_json(
-            {
-                "path": str(installation.environment.folder),
-                "python": str(installation.environment.python),
-                "plan": render.plan_fields(proposal),
-                "mask": installation.mask,
-                "verification": verification,
-                "undone": installation.undone,
-                "warnings": installation.notices,
-            }
+        installation = (job or partial(install, proposal))(Task(call.cancel, update))
+    tell("")
+    answer(
+        call.as_json,
+        {
+            "path": str(installation.environment.folder),
+            "python": str(installation.environment.python),
+            "plan": render.plan_fields(proposal),
+            "mask": installation.mask,
+            "verification": installation.verification,
+            "undone": installation.undone,
+            "warnings": installation.notices,
+            "overridden": proposal.extras.wanted.overridden if proposal.extras else (),
+        },
+        render.outcome_lines(proposal, installation),
+    )
+    return int(installation.failed)
+
+
+def review_and_add(call: Call) -> tuple[Addition, Added]:
+    addition = propose_addition(call.computer(), call.request, Task(call.cancel))
+    tell("Ready to add", *render.addition_lines(addition), "")
+    require_consent("Install?", call.yes, "Nothing was installed.")
+    with progress_display() as update:
+        return addition, add(addition, Task(call.cancel, update))
+
+
+def run_add(call: Call) -> int:
+    addition, added = review_and_add(call)
+    tell("")
+    answer(
+        call.as_json,
+        {
+            "path": str(addition.environment.folder),
+            "installed": added.installed,
+            "overridden": addition.extras.wanted.overridden,
+            "notes": addition.extras.notes,
+            "verification": added.verification,
+            "undone": added.undone,
+            "warnings": (*addition.warnings, *added.notices),
+        },
+        render.added_lines(added, addition.environment),
+    )
+    return 1 if added.verification and not added.verification.passed else 0
+
+
+def run_verify(call: Call) -> int:
+    target = find_target(call.request.folder or Path())
+    with progress_display() as update:
+        verification = verify_target(
+            target, call.computer().machine, call.request, Task(call.cancel, update)
         )
-    else:
-        tell("")
-        show(render.outcome_lines(proposal, installation))
-    return 1 if verification and not verification.passed else 0
-
-
-def run_verify(computer: Computer, request: Request, as_json: bool, cancel: CancelToken) -> int:
-    target = find_target(request.folder or Path())
-    with progress_display() as update:
-        verification = verify_target(target, computer.machine, request, Task(cancel, update))
-    if as_json:
-        show_json({"path": str(target.folder), "verification": verification})
-    else:
-        show([headline(verification), *render.stage_lines(verification)])
-        if not verification.passed:
-            show([render.find_the_cause(target.folder)])
+    advice = [] if verification.passed else [render.find_the_cause(target.folder)]
+    answer(
+        call.as_json,
+        {"path": str(target.folder), "verification": verification},
+        [headline(verification), *render.stage_lines(verification), *advice],
+    )
     return 0 if verification.passed else 1

@@ -12,6 +12,7 @@ from installer_gui.base.events import CancelToken, Task
 from installer_gui.base.text import listed
 from installer_gui.bundle.archive import check_bundle_path, write_bundle
 from installer_gui.bundle.contents import SUMMARY_NAME
+from installer_gui.cli.arguments import Call
 from installer_gui.cli.output import show, show_json, tell, wrapped
 from installer_gui.cli.progress import progress_display
 from installer_gui.cli.prompts import ask, can_ask, confirm, require_consent
@@ -22,7 +23,7 @@ from installer_gui.install.destination import absolute
 from installer_gui.install.undo import check_undo
 from installer_gui.plan.request import Request
 from installer_gui.workflow.commands import command_line
-from installer_gui.workflow.repair_planning import is_repairable, prepare_repair
+from installer_gui.workflow.repair_planning import prepare_repair, repairable_findings
 from installer_gui.workflow.repairing import apply_repair, describe_repair, repair_cost, undo_repair
 from installer_gui.workflow.reporting import DEFAULT_NAME, make_report
 from installer_gui.workflow.testing import find_target
@@ -59,8 +60,9 @@ def examine_with_progress(subject: Subject, request: Request, cancel: CancelToke
         return examine_subject(subject, request, Task(cancel, update))
 
 
-def run_doctor(options: dict[str, Any], request: Request, cancel: CancelToken) -> int:
-    as_json, yes, fix = "json" in options, "yes" in options, "fix" in options
+def run_doctor(call: Call) -> int:
+    options, request, cancel = call.options, call.request, call.cancel
+    as_json, yes, fix = call.as_json, call.yes, "fix" in options
     if "undo" in options:
         return _undo(request.folder, yes, as_json)
     examination = examine_with_progress(_subject(options, this_computer=fix), request, cancel)
@@ -101,11 +103,7 @@ def repair_all(
     """Each repair may uncover the next cause. None is tried twice for the same thing."""
     tried: set[tuple[str, tuple[str, ...]]] = set()
     while finding := next(
-        (
-            f
-            for f in examination.diagnosis.findings
-            if is_repairable(examination, f) and (f.id, f.subjects) not in tried
-        ),
+        (f for f in repairable_findings(examination) if (f.id, f.subjects) not in tried),
         None,
     ):
         tried.add((finding.id, finding.subjects))
@@ -201,7 +199,7 @@ def _next_steps(
     findings = examination.diagnosis.findings
     if any(entry["applied"] for entry in repairs):
         yield f"\nTo undo the repair:\n  {command_line('doctor', *folder, '--undo')}"
-    if not fixed and any(is_repairable(examination, finding) for finding in findings):
+    if not fixed and repairable_findings(examination):
         yield "\nTo see the repair, and be asked before it is applied, add --fix."
     elif not fixed and not examination.target and any(finding.fix.action for finding in findings):
         yield (
@@ -212,7 +210,8 @@ def _next_steps(
         yield f"\nTo save a report for someone who can help:\n  {command_line('bundle', *folder)}"
 
 
-def run_bundle(options: dict[str, Any], request: Request, cancel: CancelToken) -> int:
+def run_bundle(call: Call) -> int:
+    options, request, cancel = call.options, call.request, call.cancel
     path = absolute(options.get("output") or Path(DEFAULT_NAME))
     check_bundle_path(path)
     examination = examine_with_progress(_subject(options, this_computer=True), request, cancel)
@@ -244,8 +243,7 @@ def run_text_troubleshooter(request: Request, folder: Path | None, cancel: Cance
     examination = examine_with_progress(Subject(folder=folder), request, cancel)
     show(diagnosis_lines(examination))
     repairs: list[dict[str, object]] = []
-    repairable = any(is_repairable(examination, f) for f in examination.diagnosis.findings)
-    if repairable and confirm("\nShow the repair?"):
+    if repairable_findings(examination) and confirm("\nShow the repair?"):
         examination = repair_all(examination, request, False, cancel, repairs)
         show([*diagnosis_lines(examination), *_next_steps(examination, True, repairs)])
     if examination.diagnosis.findings and confirm(

@@ -35,12 +35,21 @@ def show(lines: Iterable[str], stream: TextIO | None = None) -> None:
 
 
 def tell(*lines: str) -> None:
-    show(lines, sys.stderr)
+    if lines:
+        show(lines, sys.stderr)
 
 
 def show_json(fields: dict[str, object]) -> None:
     sys.stdout.write(to_json({"format": JSON_FORMAT, **fields}))
     sys.stdout.flush()
+
+
+def answer(as_json: bool, fields: dict[str, object], lines: Iterable[str]) -> None:
+    """A command's result, in the form that was asked for."""
+    if as_json:
+        show_json(fields)
+    else:
+        show(lines)
 
 
 def show_error(error: WizardError, as_json: bool = False) -> None:

@@ -47,7 +47,7 @@ def confirm(question: str, default: bool = True) -> bool:
         tell("Please answer y or n.")
 
 
-def require_consent(question: str, given: bool, otherwise: str) -> None:
+def require_consent(question: str, given: bool, otherwise: str, default: bool = True) -> None:
     if given:
         return
     if not can_ask():
@@ -55,7 +55,7 @@ def require_consent(question: str, given: bool, otherwise: str) -> None:
             "no-consent", otherwise, hint="There is no terminal to ask in. Add --yes to consent."
         )
     _discard_typing()
-    if not confirm(question):
+    if not confirm(question, default):
         raise Refusal("no-consent", otherwise, hint="Add --help to see what you can change.")
 
 

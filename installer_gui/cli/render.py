@@ -1,16 +1,26 @@
 """Plans and results, as text and as JSON."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from installer_gui.base.text import without_credentials
 from installer_gui.cli.output import wrapped
+from installer_gui.install.environment import Environment
 from installer_gui.plan.model import Notice
 from installer_gui.verify.model import Verification
+from installer_gui.workflow.adding import Added, Addition
 from installer_gui.workflow.commands import activation_commands, command_line
 from installer_gui.workflow.installing import Installation
 from installer_gui.workflow.planning import Proposal
-from installer_gui.workflow.summary import outcome_headline, plan_rows
+from installer_gui.workflow.summary import (
+    Row,
+    added_headline,
+    addition_notes,
+    addition_rows,
+    outcome_headline,
+    plan_notes,
+    plan_rows,
+)
 from installer_gui.workflow.wording import CALLED_CUDA
 
 _MOST_OUTPUT_LINES = 12
@@ -22,13 +32,32 @@ def notice_lines(notices: Iterable[Notice]) -> Iterator[str]:
         yield from (f"           {line}" for line in (notice.command, notice.url) if line)
 
 
-def plan_lines(proposal: Proposal) -> Iterator[str]:
-    plan = proposal.plan
-    yield from (wrapped(row.value, f"  {row.label:<12}") for row in plan_rows(proposal))
-    if plan.reasons or plan.warnings:
+def row_lines(rows: Iterable[Row]) -> Iterator[str]:
+    return (wrapped(row.value, f"  {row.label:<12}") for row in rows)
+
+
+def _review_lines(rows: list[Row], notes: list[str], warnings: Sequence[Notice]) -> Iterator[str]:
+    yield from row_lines(rows)
+    if notes or warnings:
         yield ""
-    yield from (wrapped(reason, "  - ") for reason in plan.reasons)
-    yield from notice_lines(plan.warnings)
+    yield from (wrapped(note, "  - ") for note in notes)
+    yield from notice_lines(warnings)
+
+
+def plan_lines(proposal: Proposal) -> Iterator[str]:
+    return _review_lines(plan_rows(proposal), plan_notes(proposal), proposal.plan.warnings)
+
+
+def addition_lines(addition: Addition) -> Iterator[str]:
+    return _review_lines(addition_rows(addition), addition_notes(addition), addition.warnings)
+
+
+def added_lines(added: Added, environment: Environment) -> Iterator[str]:
+    yield added_headline(added)
+    yield from stage_lines(added.verification) if added.verification else ()
+    yield from notice_lines(added.notices)
+    if added.undone:
+        yield find_the_cause(environment.folder)
 
 
 def plan_fields(proposal: Proposal) -> dict[str, object]:
@@ -49,7 +78,8 @@ def plan_fields(proposal: Proposal) -> dict[str, object]:
         "download_exact": plan.download_exact,
         "needed_bytes": proposal.space.needed_bytes,
         "free_bytes": proposal.space.free_bytes,
-        "reasons": plan.reasons,
+        "reasons": plan_notes(proposal),
+        "overridden": proposal.extras.wanted.overridden if proposal.extras else (),
         "warnings": plan.warnings,
     }
 
@@ -84,3 +114,6 @@ def outcome_lines(proposal: Proposal, installation: Installation) -> Iterator[st
     for shell, command in activation_commands(installation.environment).items():
         yield f"Activate it in {shell}:\n  {command}"
     yield f"Python for your editor:\n  {installation.environment.python}"
+    if proposal.request.notebooks:
+        command = command_line("open", installation.environment.folder, "jupyter")
+        yield f"JupyterLab, also over SSH:\n  {command}"

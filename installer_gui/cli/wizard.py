@@ -1,6 +1,7 @@
 """The wizard as text prompts: the window's questions, for a computer with no display."""
 
 import re
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,10 +9,13 @@ from msgspec.structs import replace
 from installer_gui.base.errors import NetworkFailure, Refusal
 from installer_gui.base.events import CancelToken, Task
 from installer_gui.cli import render
+from installer_gui.cli.arguments import Call
 from installer_gui.cli.commands import review_and_install
 from installer_gui.cli.doctor import run_text_troubleshooter
+from installer_gui.cli.menus import choose, choose_environment, offer_actions
 from installer_gui.cli.output import show, show_error, tell, wrapped
 from installer_gui.cli.prompts import ask, confirm
+from installer_gui.install.environment import Environment
 from installer_gui.machine.model import Machine
 from installer_gui.machine.targets import parse_target
 from installer_gui.plan.choose import ZENTORCH_AND_AOCL
@@ -25,11 +29,19 @@ from installer_gui.workflow.choices import (
     offers_zentorch,
     preselected,
     suggested_folder,
+    typed_path,
 )
 from installer_gui.workflow.computer import Computer, examine
+from installer_gui.workflow.listing import look_up, opens_on_list
 from installer_gui.workflow.planning import Proposal, propose
+from installer_gui.workflow.purposes import PURPOSES, answer_purpose, inspect_project, purpose_of
 from installer_gui.workflow.remedies import remedy_for
-from installer_gui.workflow.wording import CARD_QUESTION, FOLDER_QUESTION, system_line
+from installer_gui.workflow.wording import (
+    CARD_QUESTION,
+    FOLDER_QUESTION,
+    PURPOSE_QUESTION,
+    system_line,
+)
 
 
 class _WantsRepair(Exception):
@@ -37,23 +49,45 @@ class _WantsRepair(Exception):
 
 
 def run_text_wizard(request: Request, snapshot: Path | None, cancel: CancelToken) -> int:
-    computer = examine(snapshot, cancel)
+    call = Call({}, request, cancel, cache(partial(examine, snapshot, cancel)))
+    if not snapshot and opens_on_list(request) and (entry := choose_environment()):
+        return offer_actions(entry, call)
+    computer = call.computer()
     tell(f"Torch Wizard on {system_line(computer.machine)}. Enter takes the default; Ctrl+C quits.")
     check_named_cards(computer.machine, request)
-    try:
-        request = _ask_card(computer.machine, request, offer_repair=not computer.recorded)
-    except _WantsRepair:
-        return run_text_troubleshooter(request, None, cancel)
+    if not (request.setup or request.kit):
+        try:
+            request = _ask_card(computer.machine, request, offer_repair=not computer.recorded)
+        except _WantsRepair:
+            return run_text_troubleshooter(request, None, cancel)
+        request = request if computer.recorded else _ask_purpose(request)
     if not computer.recorded:
         request = _ask_folder(request)
     proposal = _propose(computer, request, cancel)
-    if computer.recorded:
+    if proposal.folder is None:
         show(["This is what would be installed on that computer", *render.plan_lines(proposal)])
         return 0
-    code = review_and_install(proposal, yes=False, as_json=False, cancel=cancel)
-    if code and confirm("\nFind the cause now?"):
-        return run_text_troubleshooter(proposal.request, proposal.folder, cancel)
-    return code
+    if code := review_and_install(proposal, call):
+        if confirm("\nFind the cause now?"):
+            return run_text_troubleshooter(proposal.request, proposal.folder, cancel)
+        return code
+    done = replace(call, request=request.sources_only())
+    return offer_actions(look_up(Environment(proposal.folder)), done, finishing=True)
+
+
+def _ask_purpose(request: Request) -> Request:
+    titles = {f"{option.title}. {option.detail}": option.key for option in PURPOSES}
+    purpose = choose(PURPOSE_QUESTION, titles, list(titles.values()).index(purpose_of(request)) + 1)
+    default = request.requirements[0] if request.requirements else Path.cwd()
+    while purpose == "project":
+        typed = ask(f"The project's folder, or its requirements file [{default}]:")
+        place = typed_path(typed) if typed else default
+        found = inspect_project(place)
+        if isinstance(found, str):
+            tell(found)
+            return answer_purpose(request, purpose, place)
+        show_error(found)
+    return answer_purpose(request, purpose)
 
 
 def _ask_card(machine: Machine, request: Request, offer_repair: bool = False) -> Request:
@@ -128,3 +162,5 @@ def _propose(computer: Computer, request: Request, cancel: CancelToken) -> Propo
                 request = _ask_card(computer.machine, request)
             elif remedy.question == "folder":
                 request = _ask_folder(request)
+            elif remedy.question == "project":
+                request = _ask_purpose(request)

@@ -12,7 +12,6 @@ from installer_gui.base.text import printable
 LOG_FILE = UserFile(
     "log",
     max_bytes=256 << 20,
-    newest_format=1,
     hint="Save the command and its error, or the last few thousand lines, as a text file.",
 )
 _LINE_CHARACTERS = 2000

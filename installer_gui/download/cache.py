@@ -6,6 +6,8 @@ import shutil
 import time
 from pathlib import Path
 
+import filelock
+
 from installer_gui.base.files import children
 from installer_gui.base.paths import cache_folder
 from installer_gui.base.text import without_credentials
@@ -54,8 +56,10 @@ def has_debris() -> bool:
     return bool(children(uv_cache(), ".tmp*"))
 
 
-def drop_abandoned_parts() -> None:
+def drop_abandoned_parts(older_than: float = _PARTS_KEPT_SECONDS) -> None:
     for table in children(cache_folder() / "downloads", "*/table"):
+        claim = filelock.FileLock(table.parent.with_suffix(".lock"), blocking=False)
         with contextlib.suppress(OSError):
-            if time.time() - table.stat().st_mtime > _PARTS_KEPT_SECONDS:
-                shutil.rmtree(table.parent)
+            if time.time() - table.stat().st_mtime >= older_than:
+                with claim:
+                    shutil.rmtree(table.parent)

@@ -81,6 +81,10 @@ def check_folder(folder: Path) -> None:
             f"An environment's path can't contain {found[0]!r}.",
             hint="Choose a folder without that character.",
         )
+    check_writable(folder)
+
+
+def check_writable(folder: Path) -> None:
     parent = nearest_existing(folder)
     too_long = any(len(os.fsencode(part)) > 255 for part in folder.parts)
     if too_long or not os.path.isdir(parent) or not os.access(parent, os.W_OK):  # noqa: PTH112

@@ -3,15 +3,23 @@
 import csv
 import json
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from installer_gui.base.files import children
+from installer_gui.catalog.pages import parse_requirements
 from installer_gui.plan.model import in_torch_family
+
+# What making a venv puts among the scripts. The rest there is a package's or the user's.
+_VENV_SCRIPT = re.compile(
+    r"(pythonw?[\d.t]*|\U0001d70bthon|pydoc|(de)?activate(_this)?)(\.\w+)?", re.IGNORECASE
+)
 
 
 class Environment(Struct, frozen=True):
@@ -34,6 +42,20 @@ class Environment(Struct, frozen=True):
         found = children(self.folder, "lib/python*/site-packages") if os.name != "nt" else []
         return self.site or (found[-1] if found else self.folder / "Lib/site-packages")
 
+    @property
+    def python_label(self) -> str | None:
+        """As `3.13` or `3.13t`. On Windows only pyvenv.cfg or the DLL's name tells."""
+        settings = "".join(
+            p.read_text("utf-8", "replace") for p in children(self.folder, "pyvenv.cfg")
+        )
+        libraries = " ".join(path.name for path in children(self.folder, "python3*.dll"))
+        found = (
+            re.fullmatch(r"python3\.(\d+t?)", self.site_packages.parent.name)
+            or re.search(r"^version(?:_info)? *= *3\.(\d+)", settings, re.MULTILINE)
+            or re.search(r"python3(\d+t?)\.dll", libraries)
+        )
+        return f"3.{found[1]}" if found else None
+
     def _distributions(self) -> Iterator[tuple[str, str, Path]]:
         for folder in children(self.site_packages, "*.dist-info"):
             name, _, version = folder.stem.partition("-")
@@ -42,6 +64,20 @@ class Environment(Struct, frozen=True):
     def installed(self) -> dict[str, str]:
         """Versions by project name."""
         return {name: version for name, version, _ in self._distributions()}
+
+    def torch_family(self) -> dict[str, str]:
+        return {name: v for name, v in self.installed().items() if in_torch_family(name)}
+
+    def dependencies(self) -> dict[str, tuple[Requirement, ...]]:
+        """What each project declares, markers included."""
+        return {
+            name: tuple(
+                need
+                for file in children(folder, "METADATA")
+                for need in parse_requirements(file.read_bytes())
+            )
+            for name, folder in self.records().items()
+        }
 
     def requirements(self) -> dict[str, str]:
         """By project name, the line that would install each again from where it came."""
@@ -52,13 +88,22 @@ class Environment(Struct, frozen=True):
         """Each project's .dist-info folder."""
         return {name: folder for name, _, folder in self._distributions()}
 
-    def files_outside_site(self) -> Iterator[Path]:
-        """The scripts and data that packages put elsewhere in the environment."""
+    def files_of(self, project: str) -> list[Path]:
+        folder = self.records().get(project)
+        return list(self._inside(folder, recorded_files(folder))) if folder else []
+
+    def python_files(self) -> list[Path]:
+        """All that the venv and its packages put here; whole folders where possible."""
+        paths = [path for path in children(self.scripts) if _VENV_SCRIPT.fullmatch(path.name)]
         for folder in self.records().values():
-            for name in recorded_files(folder):
-                path = Path(os.path.normpath(folder.parent / name))
-                if name.startswith("..") and path.is_relative_to(self.folder):
-                    yield path
+            paths += self._inside(folder, (n for n in recorded_files(folder) if n.startswith("..")))
+        libraries = [p for p in children(self.folder, "lib*/python3*") if not p.parent.is_symlink()]
+        return [*paths, *(libraries or [self.site_packages]), self.folder / "pyvenv.cfg"]
+
+    def _inside(self, dist_info: Path, names: Iterable[str]) -> Iterator[Path]:
+        """A RECORD is the package's own word, so it may name anything."""
+        paths = (Path(os.path.normpath(dist_info.parent / name)) for name in names)
+        return (p for p in paths if self.folder in p.parents and (p.is_symlink() or not p.is_dir()))
 
     def damaged(self) -> tuple[str, ...]:
         """Those of PyTorch's packages that lack files, as after an interrupted install."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -20,11 +21,19 @@ def kernel_folder(environment: Environment) -> Path:
     return jupyter / "kernels" / f"torch-wizard-{key}"
 
 
+def kernel_name(card: str | None) -> str:
+    """As "PyTorch (RX 9070 XT)": the maker's words are the same on every card."""
+    short = re.sub(r"^AMD (Radeon(\(TM\))? (?=RX|PRO|AI))?", "", card or "processor")
+    return f"PyTorch ({short})"
+
+
 def write_kernel(environment: Environment, name: str) -> None:
     folder = kernel_folder(environment)
     folder.mkdir(parents=True, exist_ok=True)
     argv = [str(environment.python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    spec = {"argv": argv, "display_name": name, "language": "python"}
+    # So that `!pip` in a notebook means this environment's. Jupyter expands $ here.
+    path = f"{str(environment.scripts).replace('$', '$$')}{os.pathsep}${{PATH}}"
+    spec = {"argv": argv, "display_name": name, "language": "python", "env": {"PATH": path}}
     replace_text(folder / "kernel.json", to_json(spec))
 
 

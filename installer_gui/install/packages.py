@@ -1,7 +1,6 @@
 """Brings an environment's Python and packages to what a plan says. Runs inside a transaction."""
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -13,16 +12,13 @@ from installer_gui.base.files import children
 from installer_gui.base.process import run
 from installer_gui.install.changes import Changes, differs
 from installer_gui.install.environment import Environment, recorded_files
+from installer_gui.install.removal import remove_python
 from installer_gui.install.transaction import BACKUP_NAME, remove
 from installer_gui.install.uv import Uv, is_url
 from installer_gui.install.wheels import WheelInstaller, open_wheel_installer
 from installer_gui.plan.model import Pin, Plan, in_torch_family
 
 _ENSUREPIP_SECONDS = 180
-
-
-# What making a venv puts among the scripts. The rest there is a package's or the user's.
-_VENV_SCRIPT = re.compile(r"(pythonw?[\d.t]*|pydoc|(de)?activate(_this)?)(\.\w+)?", re.IGNORECASE)
 
 
 def steps_for(plan: Plan, changes: Changes) -> list[Step]:
@@ -82,12 +78,9 @@ class PackageInstaller:
         environment, python = self._environment, self._plan.python.executable
         if python is None:
             self._task.emit(Progress(Step.PYTHON, f"Downloading Python {self._plan.python.label}"))
-            python = self._uv.fetch_python(self._plan.python)
+            python = self._uv.fetch_python(self._plan.python, self._plan.python_archive)
         self._task.emit(Progress(Step.ENVIRONMENT))
-        scripts = [p for p in children(environment.scripts) if _VENV_SCRIPT.fullmatch(p.name)]
-        sites = [environment.site_packages, *children(environment.folder, "lib*/python3*")]
-        for path in (*environment.files_outside_site(), *scripts, *sites):
-            remove(path)
+        remove_python(environment)
         # uv would replace the .gitignore of a project whose top is the venv.
         ignores = {path: path.read_bytes() for path in children(environment.folder, ".gitignore")}
         self._uv.create_venv(environment.folder, python)

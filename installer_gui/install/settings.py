@@ -16,7 +16,7 @@ MASK_VARIABLE = "HIP_VISIBLE_DEVICES"
 # Python runs .pth files in name order; this one goes before any that might import torch.
 _FILE_NAME = "00_torch_wizard_gpu.pth"
 _RECORD = "# settings: "
-_SETTINGS_FILE = UserFile("settings file", max_bytes=1 << 20, newest_format=1, hint="Delete it.")
+_SETTINGS_FILE = UserFile("settings file", max_bytes=1 << 20, hint="Delete it.")
 
 
 class Settings(Struct, frozen=True, kw_only=True):

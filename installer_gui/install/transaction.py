@@ -5,7 +5,6 @@ place, with a journal and a hard-linked backup inside it until the change is com
 """
 
 import contextlib
-import hashlib
 import os
 import shutil
 import stat
@@ -18,12 +17,13 @@ from msgspec import Struct
 
 from installer_gui.base.errors import Failure, Refusal
 from installer_gui.base.files import UserFile, children, replace_text, to_json
-from installer_gui.base.paths import lock_folder
+from installer_gui.base.paths import folder_key, lock_folder
 from installer_gui.install.receipt import RECEIPT_NAME
 
 JOURNAL_NAME = ".torch-wizard-journal.json"
 BACKUP_NAME = ".torch-wizard-backup"
 UNDO_NAME = ".torch-wizard-undo"
+PREVIOUS_NAME = ".torch-wizard-previous"
 # What a kill leaves of a journal or receipt that was being written.
 DRAFTS = ".*torch-wizard*.tmp"
 # What uv and wheels put at the top of a venv. Anything else there is the user's, and stays.
@@ -31,9 +31,8 @@ VENV_ENTRIES = frozenset(
     {"bin", "lib", "lib64", "include", "share", "etc", "man", "Scripts", "Lib", "Include"}
     | {"Library", "pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", ".lock", RECEIPT_NAME}
 )
-_JOURNAL_FILE = UserFile(
-    "journal", max_bytes=1 << 20, newest_format=1, hint="Install into another folder."
-)
+PIP_SETTINGS = frozenset({"pip.conf", "pip.ini"})
+_JOURNAL_FILE = UserFile("journal", max_bytes=1 << 20, hint="Install into another folder.")
 _LOCKED_FILE_PAUSES = (0.1, 0.2, 0.5, 1.0, 2.0)
 
 
@@ -42,14 +41,15 @@ class Journal(Struct, frozen=True, kw_only=True):
     # The entries in the backup, and how many folders of the path we made, counted from its end.
     saved: tuple[str, ...] = ()
     made_folders: int = 0
+    # Where this is false, pip's settings were not backed up, and so must be left alone.
+    covers_pip_settings: bool = False
 
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """One installer for each folder. The system releases the lock if we die."""
-    key = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:32]
     lock_folder().mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(lock_folder() / f"{key}.lock")
+    lock = filelock.FileLock(lock_folder() / f"{folder_key(folder)}.lock")
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
@@ -72,15 +72,15 @@ def is_unfinished(folder: Path) -> bool:
 def transaction(folder: Path, on_commit: Callable[[Journal], None] | None = None) -> Iterator[None]:
     """Commits if the block ends, and undoes if it raises. The caller holds the lock.
 
-    `on_commit` may take the backup for a later undo. Without it, an earlier one is dropped.
+    `on_commit` may take the backup, for an undo or a rollback. Without it, an earlier undo goes.
     """
     made_folders = sum(not path.exists() for path in (folder, *folder.parents))
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        saved = venv_entries(folder)
+        saved = venv_entries(folder, PIP_SETTINGS)
         for name in saved:
-            _link_tree(folder / name, folder / BACKUP_NAME / name)
-        journal = Journal(saved=tuple(saved), made_folders=made_folders)
+            link_tree(folder / name, folder / BACKUP_NAME / name)
+        journal = Journal(saved=tuple(saved), made_folders=made_folders, covers_pip_settings=True)
         # Only where something could be lost is it worth waiting for the drive.
         replace_text(folder / JOURNAL_NAME, to_json(journal), durable=bool(saved))
     except BaseException:
@@ -111,10 +111,11 @@ def recover(folder: Path) -> None:
             remove(backup)
             return
         journal = _JOURNAL_FILE.read_json(folder / JOURNAL_NAME, Journal)
-        for name in venv_entries(folder):
+        further = PIP_SETTINGS if journal.covers_pip_settings else frozenset()
+        for name in venv_entries(folder, further):
             if name not in journal.saved:
                 remove(folder / name)
-        for name in venv_entries(backup):
+        for name in venv_entries(backup, further):
             remove(folder / name)
             _patiently((backup / name).rename, folder / name)
         remove(backup)
@@ -136,26 +137,29 @@ def settle(folder: Path) -> None:
             recover(folder)
 
 
-def venv_entries(folder: Path) -> list[str]:
+def venv_entries(folder: Path, further: frozenset[str] = frozenset()) -> list[str]:
     names = (path.name for path in folder.iterdir()) if folder.is_dir() else ()
-    return sorted(VENV_ENTRIES.intersection(names))
+    return sorted((VENV_ENTRIES | further).intersection(names))
 
 
-def _link_or_copy(source: str | Path, target: str | Path) -> None:
+def link_or_copy(source: str | Path, target: str | Path) -> None:
     try:
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
 
 
-def _link_tree(source: Path, target: Path) -> None:
-    target.parent.mkdir(exist_ok=True)
+def link_tree(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_symlink():
         target.symlink_to(source.readlink())
     elif source.is_dir():
-        shutil.copytree(source, target, symlinks=True, copy_function=_link_or_copy)
-    else:
+        shutil.copytree(source, target, symlinks=True, copy_function=link_or_copy)
+    elif source.name in VENV_ENTRIES | PIP_SETTINGS:
+        # uv and editors write into these, which would change a hard link's other name too.
         shutil.copy2(source, target)
+    else:
+        link_or_copy(source, target)
 
 
 def remove(path: Path) -> None:

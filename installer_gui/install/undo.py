@@ -20,9 +20,7 @@ from installer_gui.install.transaction import (
 )
 
 _RECORD_NAME = "undo.json"
-_RECORD_FILE = UserFile(
-    "undo record", max_bytes=1 << 20, newest_format=1, hint="It can't be undone."
-)
+_RECORD_FILE = UserFile("undo record", max_bytes=1 << 20, hint="It can't be undone.")
 
 
 class _Record(Struct, frozen=True, kw_only=True):

@@ -1,8 +1,10 @@
 """Every uv command that we run, with an environment in which no inherited setting can matter."""
 
 import contextlib
+import json
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -15,6 +17,7 @@ from installer_gui.base.errors import Failure
 from installer_gui.base.events import Output, Task
 from installer_gui.base.frozen import bundle_folder
 from installer_gui.base.logs import log
+from installer_gui.base.outcome import Outcome
 from installer_gui.base.paths import python_folder
 from installer_gui.base.process import run
 from installer_gui.base.proxies import proxies
@@ -32,10 +35,13 @@ _PYTHON_SETTINGS = (
     *("UV_PYTHON_INSTALL_MIRROR", "UV_ASTRAL_MIRROR_URL", "UV_PYTHON_DOWNLOADS_JSON_URL"),
     *("UV_PYTHON_INSTALL_DIR", "UV_PYTHON_CACHE_DIR", "UV_CONFIG_FILE", "UV_NO_CONFIG"),
 )
+_INSTALL_PYTHON = ("python", "install", "--no-bin", "--no-registry")
+_PLATFORMS = {"linux": "linux-x86_64-gnu", "windows": "windows-x86_64-none"}
 _UNKNOWN_DEVICE_EXTRA = re.compile(r"does not have an extra named `device-")
 
 
 class _Download(msgspec.Struct):
+    key: str
     version: str
     implementation: str
     variant: str
@@ -44,6 +50,22 @@ class _Download(msgspec.Struct):
 def _uv_program() -> str | Path:
     bundle = bundle_folder()
     return bundle / "bin" / ("uv.exe" if os.name == "nt" else "uv") if bundle else find_uv_bin()
+
+
+def _listing(python: Interpreter, archive: Path) -> str:
+    """A list of downloads in uv's form, with this archive as the only one."""
+    system, family, libc = _PLATFORMS["windows" if os.name == "nt" else "linux"].split("-")
+    download = {
+        "name": "cpython",
+        "os": system,
+        "libc": libc,
+        "arch": {"family": family, "variant": None},
+        **dict(zip(("major", "minor", "patch"), map(int, python.version.split(".")), strict=True)),
+        "prerelease": "",
+        "variant": "freethreaded" if python.free_threaded else None,
+        "url": archive.as_uri(),
+    }
+    return json.dumps({"kit": download})
 
 
 def is_url(location: str) -> bool:
@@ -57,64 +79,92 @@ class Uv:
 
     def default_index(self) -> str:
         """PyPI's address as uv has it, so that our requests and uv's go to the same place."""
-        text = self._run("ask uv for its default index", ["venv", "--help"], quiet=True)
+        text = self._run("ask uv for its default index", ["venv", "--help"], quiet=True).stdout
         if found := re.search(r"--default-index .*?<(https://[^>\s]+)>", text, re.DOTALL):
             return found[1]
         raise Failure(
             "uv-failed", "uv does not say where PyPI is.", hint="Name it with --package-index."
         )
 
-    def downloadable_pythons(self) -> list[Interpreter]:
-        """Final releases of CPython, newest first."""
+    def downloadable_pythons(self, family: str | None = None) -> list[Interpreter]:
+        """Final releases of CPython, newest first: for this computer, or for an x86-64 system."""
         args = ["python", "list", "--only-downloads", "--all-versions", "--output-format", "json"]
-        text = self._run("ask uv which Pythons it can download", args, for_python=True, quiet=True)
+        args += ["--all-platforms", "--all-arches"] if family else []
+        said = self._run("ask uv which Pythons it can download", args, for_python=True, quiet=True)
         return [
             Interpreter(found.version, found.variant == "freethreaded")
-            for found in msgspec.json.decode(text, type=list[_Download])
+            for found in msgspec.json.decode(said.stdout, type=list[_Download])
             if found.implementation == "cpython"
             and found.variant in ("default", "freethreaded")
             and found.version.replace(".", "").isdecimal()
+            and (family is None or found.key.endswith(_PLATFORMS[family]))
         ]
 
-    def fetch_python(self, python: Interpreter) -> str:
+    def fetch_python(self, python: Interpreter, archive: str | None = None) -> str:
         """Adds nothing to PATH or the registry. Returns the executable."""
         wanted = f"cpython@{python.version}{'t' if python.free_threaded else ''}"
-        action = f"download Python {python.label}"
-        self._run(
-            action, ["python", "install", "--no-bin", "--no-registry", wanted], for_python=True
-        )
+        action = f"{'unpack' if archive else 'download'} Python {python.label}"
+        with tempfile.TemporaryDirectory() as scratch:
+            listing = Path(scratch, "downloads.json")
+            settings = {}
+            if archive:
+                listing.write_text(_listing(python, Path(archive)))
+                settings["UV_PYTHON_DOWNLOADS_JSON_URL"] = str(listing)
+            self._run(action, [*_INSTALL_PYTHON, wanted], for_python=True, settings=settings)
         find = ["python", "find", "--managed-python", "--system", "--no-project", wanted]
-        return self._run(action, find, for_python=True, quiet=True).strip()
+        return self._run(action, find, for_python=True, quiet=True).stdout.strip()
+
+    def save_python(self, python: Interpreter, family: str, folder: Path) -> Path:
+        """The archive of a Python for either system, which uv has checked against its hash."""
+        threads = "+freethreaded" if python.free_threaded else ""
+        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+            self._run(
+                f"download Python {python.label}",
+                [*_INSTALL_PYTHON, f"cpython-{python.version}{threads}-{_PLATFORMS[family]}"],
+                for_python=True,
+                settings={"UV_PYTHON_INSTALL_DIR": scratch, "UV_PYTHON_CACHE_DIR": str(folder)},
+            )
+        return next(folder.iterdir())
 
     def create_venv(self, folder: Path, python: str) -> None:
         args = ["venv", "--no-project", "--allow-existing", "--python", python, str(folder)]
         self._run("create the environment", args)
 
-    def install_from_folder(self, python: Path, arguments: Sequence[str], folder: Path) -> None:
+    def install_from_folder(self, python: Path, arguments: Sequence[str], folder: Path) -> str:
         source = ["--no-index", "--find-links", folder.as_uri()]
-        self._run(
-            "install the packages", ["pip", "install", "--python", str(python), *source, *arguments]
-        )
+        return self._install(python, [*source, *(a for a in arguments if a != "--no-index")], {})
 
     def install_from_relay(
-        self, python: Path, arguments: Sequence[str], index: str, relay: str
-    ) -> None:
-        """The relay does all the waiting and retrying, so uv must do none."""
-        exceptions = proxies(self._proxy).get("no", "").replace("*", "")
+        self,
+        python: Path,
+        arguments: Sequence[str],
+        index: str,
+        relay: str,
+        direct_urls: Sequence[str],
+    ) -> str:
+        """The relay does the waiting and retrying, so uv does none unless it goes past it."""
+        # All other plain HTTP goes to the relay, which serves only the index.
+        hosts = re.findall(r"\bhttp://(?:[^/\s]*@)?([\w.-]+)", " ".join(direct_urls))
+        exceptions = [proxies(self._proxy).get("no", "").replace("*", ""), *hosts]
         settings = {
             "UV_DEFAULT_INDEX": index,
             "HTTP_PROXY": relay,
-            "NO_PROXY": exceptions,
-            "UV_HTTP_TIMEOUT": "86400",
-            "UV_HTTP_RETRIES": "0",
+            "NO_PROXY": ",".join(filter(None, exceptions)),
+            "UV_HTTP_TIMEOUT": "300" if direct_urls else "86400",
+            "UV_HTTP_RETRIES": "3" if direct_urls else "0",
         }
-        args = ["pip", "install", "--python", str(python), *arguments]
-        self._run("install the packages", args, settings=settings)
+        return self._install(python, arguments, settings)
 
-    def tidy_cache(self, how: Literal["clean", "prune"]) -> None:
+    def _install(self, python: Path, arguments: Sequence[str], settings: dict[str, str]) -> str:
+        args = ["pip", "install", "--python", str(python), *arguments]
+        return self._run("install the packages", args, settings=settings).stderr
+
+    def tidy_cache(self, how: Literal["clean", "prune"]) -> bool:
         """Environments keep their files. If another install is using the cache, it stays."""
         with contextlib.suppress(Failure):
             self._run("tidy the cache", ["cache", how], settings={"UV_LOCK_TIMEOUT": "1"})
+            return True
+        return False
 
     def uninstall(self, python: Path, projects: Sequence[str]) -> None:
         self._run(
@@ -145,7 +195,7 @@ class Uv:
         for_python: bool = False,
         quiet: bool = False,
         settings: dict[str, str] | None = None,
-    ) -> str:
+    ) -> Outcome:
         def report(line: str) -> None:
             line = printable(without_credentials(line))
             log.info("uv: %s", line)
@@ -164,4 +214,4 @@ class Uv:
         )
         if outcome.exit_code != 0 or _UNKNOWN_DEVICE_EXTRA.search(outcome.stderr):
             raise uv_failure(action, outcome.stderr)
-        return outcome.stdout
+        return outcome

@@ -38,22 +38,25 @@ class WheelInstaller:
         self._done: dict[File, int] = {}
         self._catalogs: dict[str, RemoteCatalog] = {}
 
-    def install(self, arguments: Sequence[str], source: str | None) -> None:
-        """From an index, a folder of wheels, or with None PyPI."""
+    def install(
+        self, arguments: Sequence[str], source: str | None, direct_urls: Sequence[str] = ()
+    ) -> str:
+        """From an index, a folder of wheels, or with None PyPI. Returns what uv said."""
         location = source or self._uv.default_index()
         if not is_url(location):
-            self._uv.install_from_folder(self._python, arguments, Path(location))
-            return
+            return self._uv.install_from_folder(self._python, arguments, Path(location))
         try:
-            self._through_relay(arguments, location)
+            return self._through_relay(arguments, location, direct_urls)
         except Failure as failure:
             if failure.code != "damaged-download":
                 raise
             log.info("%s Fetching it once more.", failure.message)
             del self._catalogs[location]
-            self._through_relay(arguments, location)
+            return self._through_relay(arguments, location, direct_urls)
 
-    def _through_relay(self, arguments: Sequence[str], location: str) -> None:
+    def _through_relay(
+        self, arguments: Sequence[str], location: str, direct_urls: Sequence[str]
+    ) -> str:
         name = without_credentials(location)
         catalog = self._catalogs.setdefault(location, RemoteCatalog(name, location, self._http))
         fetcher, installed = Fetcher(self._http), False
@@ -63,7 +66,9 @@ class WheelInstaller:
         )
         helper.start()
         try:
-            self._uv.install_from_relay(self._python, arguments, relay.index_url, relay.proxy_url)
+            said = self._uv.install_from_relay(
+                self._python, arguments, relay.index_url, relay.proxy_url, direct_urls
+            )
             installed = True
         except Failure as failure:
             if fetcher.failure:
@@ -87,6 +92,7 @@ class WheelInstaller:
         self._expected = [
             d for d in self._expected if d.file in self._done or d.file not in relay.served
         ]
+        return said
 
     def _fetch_ahead(
         self, catalog: RemoteCatalog, fetcher: Fetcher, finished: threading.Event
@@ -131,7 +137,7 @@ def _blame(fetcher: Fetcher, failure: Failure) -> Failure:
     ]
     for transfer in named or transfers:
         transfer.spoiled = True
-    return Spoiled(named[0].file, "is damaged") if named else failure
+    return Spoiled(named[0].file, "is damaged", failure.details) if named else failure
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ RocmLayout = Literal["classic", "core", "distribution", "hip-sdk", "wheel"]
 
 VENDORS: dict[int, Vendor] = {0x1002: "amd", 0x10DE: "nvidia", 0x8086: "intel"}
 # Chips that no current ROCm can be built for. Every other target is the index's to decide.
-_NEVER_BUILT = ("gfx6", "gfx7", "gfx8", "gfx902", "gfx904", "gfx1013")
+NEVER_BUILT = ("gfx6", "gfx7", "gfx8", "gfx902", "gfx904", "gfx1013")
 
 
 class System(Struct, frozen=True):
@@ -61,7 +61,7 @@ class Gpu(Struct, frozen=True, kw_only=True):
 
     @property
     def too_old(self) -> bool:
-        return self.gfx is not None and self.gfx.startswith(_NEVER_BUILT)
+        return self.gfx is not None and self.gfx.startswith(NEVER_BUILT)
 
     @property
     def usable(self) -> bool:

@@ -1,7 +1,7 @@
 """The sets of packages that an index offers for a request, best first."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from packaging.utils import canonicalize_name
@@ -109,13 +109,13 @@ class Shelf:
         versions = versions or [v for v in self._versions["torch"] if v.local is None]
         return [Build(v, None, (self._part("torch", v),)) for v in sorted(versions, reverse=True)]
 
-    def companions(self, build: Build) -> dict[str, tuple[Part, ...]]:
+    def companions(self, build: Build, preferred: Mapping[str, str]) -> dict[str, tuple[Part, ...]]:
         """torchvision and torchaudio with their device wheels, where offered for this build."""
         found = {}
         for project in _COMPANIONS:
-            parts = (
-                self._part(project, version) for version in self._pairings(project, build.torch)
-            )
+            versions = self._pairings(project, build.torch)
+            named = [version for version in versions if str(version) == preferred.get(project)]
+            parts = (self._part(project, version) for version in named or versions)
             if part := next((part for part in parts if self._accepts(part, build.torch)), None):
                 devices = self._device_parts(f"amd-{project}", part.version) if part.extras else []
                 found[project] = (part, *devices)

@@ -43,7 +43,7 @@ def make_plan(
     check_request(request)
     _check_system(machine, request)
     choice = choose_cards(machine, request)
-    pythons = PythonChoice(machine, request.python, sources.downloadable_pythons, current)
+    pythons = PythonChoice(machine, request, sources.downloadable_pythons, current)
     targets = list(dict.fromkeys(card.gfx for card in choice.cards))
     search = _Search(machine.system, request, targets, sources, pythons)
     found = search.run()
@@ -62,6 +62,7 @@ def make_plan(
         pins=found.contents.pins,
         downloads=found.contents.downloads,
         download_exact=found.contents.exact,
+        limits=found.contents.limits,
         reasons=(
             *choice.reasons,
             *search.explain(found),
@@ -122,24 +123,35 @@ class _Search:
         if not self._request.zentorch or not builds:
             return builds
         files = self._sources.package_index().files(["zentorch"])["zentorch"]
-        return list(with_zentorch(builds, files, shelf.system))
+        preferred = dict(self._request.versions).get("zentorch")
+        named = [file for file in files if str(file.version) == preferred]
+        return list(with_zentorch(builds, named or files, shelf.system))
 
     def _try(self, shelf: Shelf, build: Build, with_companions: bool) -> _Found | None:
         why = _gap(build.all_parts) or "its parts exist for no one Python"
         if supported := build.pythons(self._system):
-            offered = shelf.companions(build)
+            offered = shelf.companions(build, dict(self._request.versions))
             groups = [offered[name] for name in self._request.companions if name in offered]
             if self._pythons.wish:
                 why = f"it has no version for Python {self._pythons.wish_label}"
             if not self._pythons.wish or self._pythons.wish_label in [p.label for p in supported]:
                 labels = listed((python.label for python in supported), "or")
-                why = f"it needs Python {labels}, which is neither installed nor on uv's list"
+                elsewhere = "in the kit" if self._request.kit else "on uv's list"
+                why = f"it needs Python {labels}, which is neither installed nor {elsewhere}"
+            if not any(map(self._pythons.within_limits, supported)):
+                why = f"it has no version for the project's Python {self._request.python_range}"
             for python in self._pythons.candidates():
                 if not all_fit(build.all_parts, self._system, python):
                     continue
                 kept = [g for g in groups if with_companions or all_fit(g, self._system, python)]
                 parts = [*build.all_parts, *(part for group in kept for part in group)]
-                tally = Tally(shelf.catalog, self._sources.package_index, self._system, python)
+                tally = Tally(
+                    shelf.catalog,
+                    self._sources.package_index,
+                    self._system,
+                    python,
+                    self._request.versions,
+                )
                 try:
                     return _Found(shelf.catalog, build, python, tally.count(parts))
                 except Incomplete as gap:

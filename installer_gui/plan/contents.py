@@ -3,7 +3,7 @@
 This estimates and never resolves: the pins it returns go to uv, which has the last word.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from packaging.requirements import Requirement
@@ -23,6 +23,7 @@ class Contents(Struct, frozen=True):
     pins: tuple[Pin, ...]
     downloads: tuple[Download, ...]
     exact: bool
+    limits: tuple[str, ...]
 
 
 class Incomplete(Exception):
@@ -37,8 +38,16 @@ class _Entry(Struct, frozen=True):
 
 class Tally:
     def __init__(
-        self, source: Catalog, packages: Callable[[], Catalog], system: System, python: Interpreter
+        self,
+        source: Catalog,
+        packages: Callable[[], Catalog],
+        system: System,
+        python: Interpreter,
+        preferred: Sequence[tuple[str, str]] = (),
     ) -> None:
+        """`preferred` are versions to take, and to pin, where they are on offer."""
+        self._preferred = dict(preferred)
+        self._limits: list[str] = []
         self._source, self._packages = source, packages
         self._system, self._python = system, python
         self._entries: dict[str, _Entry] = {}
@@ -58,6 +67,17 @@ class Tally:
         if "torch" in self._entries and _ALWAYS_WANTED.name not in self._entries:
             self._follow(self._add(_ALWAYS_WANTED, self._source))
             self._pin(_ALWAYS_WANTED.name)
+        for project, entry in self._entries.items():
+            if self._preferred.get(project) == str(entry.file.version):
+                self._pin(project)
+        return self._contents()
+
+    def count_needs(self, needs: Sequence[Requirement]) -> Contents:
+        """The same for packages that are not yet chosen."""
+        self._follow([entry for need in needs for entry in self._add(need, self._source)])
+        return self._contents()
+
+    def _contents(self) -> Contents:
         sizes: dict[File, int | None] = {}
         for catalog, entries in _by_catalog(list(self._entries.values())):
             sizes |= catalog.sizes(entry.file for entry in entries)
@@ -65,7 +85,10 @@ class Tally:
             Download(e.file, e.catalog.location, sizes[e.file] or 0) for e in self._entries.values()
         )
         return Contents(
-            tuple(self._pins), tuple(downloads), self._exact and None not in sizes.values()
+            tuple(self._pins),
+            tuple(downloads),
+            self._exact and None not in sizes.values(),
+            tuple(dict.fromkeys(self._limits)),
         )
 
     def _pin(self, project: str, extras: tuple[str, ...] = ()) -> None:
@@ -108,6 +131,8 @@ class Tally:
             if not added and extra.startswith("device-"):
                 raise Incomplete(f"{entry.file.project} was built without {extra}")
             needs += added
+        if in_torch_family(entry.file.project):
+            self._limits += limits_of(needs)
         return needs
 
     def _add(self, need: Requirement, catalog: Catalog) -> list[_Entry]:
@@ -134,9 +159,16 @@ class Tally:
         project = canonicalize_name(need.name)
         files = catalog.files([project])[project]
         allowed = set(need.specifier.filter({file.version for file in files}))
+        allowed = {v for v in allowed if str(v) == self._preferred.get(project)} or allowed
         files = tuple(file for file in files if file.version in allowed)
         wheel = best_file((file for file in files if file.tags), self._system, self._python)
         return wheel or best_file(files, self._system, self._python)
+
+
+def limits_of(needs: Iterable[Requirement]) -> tuple[str, ...]:
+    """From what PyTorch's packages need, the bounds on ordinary libraries."""
+    ordinary = (need for need in needs if not in_torch_family(canonicalize_name(need.name)))
+    return tuple(f"{need.name}{need.specifier}" for need in ordinary if need.specifier)
 
 
 def _by_catalog(entries: list[_Entry]) -> Iterator[tuple[Catalog, list[_Entry]]]:

@@ -101,6 +101,10 @@ class Plan(Struct, frozen=True, kw_only=True):
     download_exact: bool
     reasons: tuple[str, ...]
     warnings: tuple[Notice, ...] = ()
+    # What PyTorch's packages demand of ordinary libraries.
+    limits: tuple[str, ...] = ()
+    # A kit's copy of the Python, to unpack instead of downloading one.
+    python_archive: str | None = None
 
     @property
     def gfx(self) -> tuple[str, ...]:
@@ -109,6 +113,10 @@ class Plan(Struct, frozen=True, kw_only=True):
     @property
     def projects(self) -> tuple[str, ...]:
         return tuple(download.project for download in self.downloads)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {download.project: download.version for download in self.downloads}
 
     @property
     def download_bytes(self) -> int:

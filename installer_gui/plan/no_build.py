@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from installer_gui.base.errors import Refusal
@@ -12,9 +13,11 @@ from installer_gui.machine.model import Machine
 from installer_gui.plan.builds import Build
 from installer_gui.plan.cards import cpu_hint
 from installer_gui.plan.model import Card
+from installer_gui.plan.pythons import within
 from installer_gui.plan.request import Request
 from installer_gui.plan.wishes import version_matches
 
+NO_BUILD = ("no-build", "only-nightly")
 _MOST_VERSIONS_NAMED = 6
 
 
@@ -33,6 +36,8 @@ class Findings(Struct):
 
 def is_wanted(build: Build, request: Request) -> bool:
     if not version_matches(build.torch, request.torch):
+        return False
+    if not SpecifierSet(request.torch_range or "").contains(build.torch, prereleases=True):
         return False
     if build.rocm and not version_matches(build.rocm, request.rocm):
         return False
@@ -66,6 +71,13 @@ def no_build(
             f"There is no {subject} with Python {python}.",
             f"It exists for Python {listed(p.label for p in pythons)}. Choose one of those, or "
             "leave the Python open and we find or download one.",
+        )
+    if pythons and not python and not any(within(request.python_range, p) for p in pythons):
+        return _refusal(
+            f"There is no {subject} with Python {request.python_range}, which the project "
+            "asks for.",
+            f"It exists for Python {listed(p.label for p in pythons)}. Choose one of those "
+            "yourself to try the project with it anyway.",
         )
     if wanted:
         build, why = next(pair for pair in found.passed_over if pair[0] in wanted)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from packaging.specifiers import SpecifierSet
+
 from installer_gui.base.errors import Refusal
 from installer_gui.base.text import listed
 from installer_gui.machine.model import Machine, Python
 from installer_gui.plan.model import Interpreter
-from installer_gui.plan.request import PYTHON_VERSION
+from installer_gui.plan.request import PYTHON_VERSION, Request
 
 
 def unfit(python: Python) -> str | None:
@@ -22,18 +24,26 @@ def interpreter_of(python: Python) -> Interpreter:
     return Interpreter(python.version.rstrip("+"), python.free_threaded, python.executable)
 
 
+def within(limits: str | None, python: Interpreter) -> bool:
+    """A wheel names only a release, such as 3.12, which fits if any of its patches does."""
+    patches = [f"{python.version}.{n}" for n in range(30) if python.version.count(".") == 1]
+    allowed = SpecifierSet(limits or "")
+    return any(allowed.contains(v, prereleases=True) for v in patches or [python.version])
+
+
 class PythonChoice:
     """`current` is the Python of the environment being changed, which is kept if it will do."""
 
     def __init__(
         self,
         machine: Machine,
-        wish: str | None,
+        request: Request,
         downloadable: Callable[[], Sequence[Interpreter]],
         current: Interpreter | None,
     ) -> None:
         self._machine, self._downloadable, self._current = machine, downloadable, current
-        self.wish = wish
+        wish = self.wish = request.python
+        self._range, self._from_kit = request.python_range, bool(request.kit)
         self._version = PYTHON_VERSION.fullmatch(wish) if wish else None
         self._given = self._find(wish) if wish and not self._version else None
 
@@ -57,9 +67,13 @@ class PythonChoice:
             if self._is_wished(python) and (self.wish or not python.free_threaded):
                 yield python
 
+    def within_limits(self, python: Interpreter) -> bool:
+        """Of the project, which give way to a Python that the user has named."""
+        return bool(self.wish) or within(self._range, python)
+
     def _is_wished(self, python: Interpreter) -> bool:
         if not self._version:
-            return True
+            return self.within_limits(python)
         major, minor, patch, threads = self._version.groups()
         same_release = python.release == (int(major), int(minor))
         same_patch = not patch or python.version == f"{major}.{minor}{patch}"
@@ -80,12 +94,21 @@ class PythonChoice:
         )
 
     def explain(self, chosen: Interpreter) -> list[str]:
+        if not within(self._range, chosen):
+            limits = [f"The project asks for Python {self._range}, but you chose {chosen.label}."]
+        else:
+            limits = [f"The project asks for Python {self._range}."] * bool(self._range)
+        return limits + self._explain_source(chosen)
+
+    def _explain_source(self, chosen: Interpreter) -> list[str]:
         if chosen.executable:
             return self._explain_installed(chosen)
         add = (
             f"We'll download Python {chosen.label} (about 30 MB) for this environment only. "
             "Your system's Python stays as it is."
         )
+        if self._from_kit:
+            add = "We'll unpack the kit's, for this environment only."
         if self.wish:
             return [f"Python {self.wish_label} is not installed. {add}"]
         return [f"{self._why_none_installed()} {add}"]
@@ -95,6 +118,7 @@ class PythonChoice:
             interpreter_of(python).label
             for python in self._machine.pythons
             if python.release > chosen.release and not unfit(python) and python.source == "system"
+            if self.within_limits(interpreter_of(python))
         }
         if self.wish or self._current or not newer:
             return []
@@ -109,7 +133,7 @@ class PythonChoice:
             if p.free_threaded
             else f"Python {interpreter_of(p).label}"
             for p in pythons
-            if not unfit(p) and p.source != "store"
+            if not unfit(p) and p.source != "store" and self.within_limits(interpreter_of(p))
         )
         causes = []
         if without_wheels:
@@ -118,7 +142,10 @@ class PythonChoice:
             store = "comes from the Microsoft Store, which hides its files from other programs"
             if reason := unfit(python) or (store if python.source == "store" else None):
                 causes.append(f"Your Python {python.version} {reason}.")
-        return " ".join(causes) or "This computer has no Python that works."
+        return (
+            " ".join(causes)
+            or f"This computer has no Python that {'fits' if pythons else 'works'}."
+        )
 
 
 def _merit(python: Python) -> tuple[bool, bool, bool, tuple[int, int]]:

@@ -27,9 +27,30 @@ class Request(Struct, frozen=True, kw_only=True):
     index_url: str | None = None
     package_index: str | None = None
     proxy: str | None = None
+    # Requirements files or project folders, and packages by name.
+    requirements: tuple[Path, ...] = ()
+    packages: tuple[str, ...] = ()
+    notebooks: bool = False
+    # None leaves it as it is, which for a new environment is on.
+    protect: bool | None = None
+    setup: Path | None = None
+    kit: Path | None = None
+    # From a project or a setup file: ranges as pip writes them, and versions to take where offered.
+    torch_range: str | None = None
+    python_range: str | None = None
+    versions: tuple[tuple[str, str], ...] = ()
     verify: bool = True
     timeout: float = DEFAULT_STAGE_SECONDS
 
     @property
     def on_cpu(self) -> bool:
         return self.cpu or self.zentorch or self.pypi_torch
+
+    def sources_only(self) -> "Request":
+        """What still holds when the user turns to another environment."""
+        return Request(
+            index_url=self.index_url,
+            package_index=self.package_index,
+            proxy=self.proxy,
+            timeout=self.timeout,
+        )

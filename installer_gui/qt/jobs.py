@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from installer_gui.base.awake import staying_awake
 from installer_gui.base.errors import Cancelled, WizardError
 from installer_gui.base.events import Task
+from installer_gui.base.language import tr
 from installer_gui.qt.pages.progress import ProgressPage
 from installer_gui.qt.window import Action, Window
 from installer_gui.qt.worker import Worker
@@ -33,7 +34,7 @@ class Jobs(QObject):
         heading: str,
         step: int,
         job: Callable[[Task], T],
-        on_result: Callable[[T], None],
+        on_result: Callable[[T], object],
         on_error: Callable[[WizardError], None],
     ) -> None:
         def awake(task: Task) -> T:
@@ -51,7 +52,7 @@ class Jobs(QObject):
             if self._close_when_stopped and isinstance(error, Cancelled):
                 self._window.close()
 
-        on_stopping = self.tr("Finished downloads are kept; the unfinished work is undone.")
+        on_stopping = tr("Finished downloads are kept; the unfinished work is undone.")
         self._running = ProgressPage(heading, on_stopping)
         self._window.show_page(self._running, step)
         self._keep_going()
@@ -74,13 +75,13 @@ class Jobs(QObject):
         if self._running:
             self._running.question.hide()
             self._running.setFocus()
-        self._window.set_actions(cancel=Action(self.tr("&Cancel"), self._ask_to_stop))
+        self._window.set_actions(cancel=Action(tr("&Cancel"), self._ask_to_stop))
 
     def _ask_to_stop(self) -> None:
         if self._running and self._window.cancel.isEnabled():
             self._running.question.show()
-            stop = Action(self.tr("&Stop"), self._stop, commits=True)
-            keep = Action(self.tr("&Keep installing"), self._keep_going)
+            stop = Action(tr("&Stop"), self._stop, commits=True)
+            keep = Action(tr("&Keep installing"), self._keep_going)
             self._window.set_actions(keep, cancel=stop)
             self._window.primary.setFocus()
 
@@ -88,7 +89,7 @@ class Jobs(QObject):
         self.worker.cancel()
         if self._running:
             self._running.show_stopping()
-        self._window.set_actions(cancel=Action(self.tr("&Stop"), self._stop, enabled=False))
+        self._window.set_actions(cancel=Action(tr("&Stop"), self._stop, enabled=False))
 
     def _may_close(self) -> bool:
         if self._running:

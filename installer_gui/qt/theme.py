@@ -114,10 +114,18 @@ class Theme:
             QComboBox::drop-down {{ border: none; width: 28px; }}
             QComboBox::down-arrow {{ image: {_icon("chevron")}; width: 12px; height: 12px; }}
             QCheckBox {{ spacing: 8px; }}
-            QCheckBox::indicator {{ width: 14px; height: 14px; border-radius: 4px;
-                border: 1px solid {muted}; background: {page}; }}
-            QCheckBox::indicator:checked {{ background: {accent}; border-color: {accent};
+            QCheckBox::indicator, QListWidget::indicator {{ width: 14px; height: 14px;
+                border-radius: 4px; border: 1px solid {muted}; background: {page}; }}
+            QCheckBox::indicator:checked, QListWidget::indicator:checked {{
+                background: {accent}; border-color: {accent};
                 image: {_icon(tick)}; }}
+            QMenu, QListWidget {{ background: {page}; color: {text}; padding: 4px;
+                border: 1px solid {tint(self.text, 0.35)}; }}
+            QListWidget {{ border-radius: 6px; }}
+            QListWidget:focus {{ border-color: {accent}; }}
+            QListWidget::item {{ padding: 3px; }}
+            QMenu::item {{ padding: 6px 18px; border-radius: 4px; }}
+            QMenu::item:selected {{ background: {accent}; color: {page}; }}
             QScrollBar {{ background: transparent; border: none; }}
             QScrollBar:vertical {{ width: 12px; }}
             QScrollBar::handle {{ background: {tint(self.text, 0.35)}; border-radius: 3px;

@@ -10,20 +10,22 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from installer_gui.base.errors import Cancelled, WizardError
 from installer_gui.base.events import Task
-from installer_gui.base.logs import explain
+from installer_gui.base.language import tr
 from installer_gui.bundle.archive import write_bundle
 from installer_gui.doctor.model import Finding
 from installer_gui.plan.request import Request
+from installer_gui.qt.errand import problem_box
 from installer_gui.qt.jobs import Jobs
 from installer_gui.qt.pages.page import BusyPage
 from installer_gui.qt.pages.repair import RepairPage
 from installer_gui.qt.pages.report import ReportPage
 from installer_gui.qt.pages.troubleshooter import TroubleshooterPage
+from installer_gui.qt.routes import Goal
 from installer_gui.qt.widgets.basic import button
 from installer_gui.qt.widgets.panels import ProblemBox
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.qt.window import Action, Window
-from installer_gui.workflow.repair_planning import Repair, is_repairable, prepare_repair
+from installer_gui.workflow.repair_planning import Repair, prepare_repair, repairable_findings
 from installer_gui.workflow.repairing import RepairResult, apply_repair, undo_repair
 from installer_gui.workflow.reporting import DEFAULT_NAME, make_report
 from installer_gui.workflow.troubleshooting import (
@@ -47,18 +49,24 @@ class TroubleFlow(QObject):
     ) -> None:
         super().__init__(window)
         self._window, self._jobs, self._request = window, jobs, request
-        self._back = Action(self.tr("&Back"), leave)
-        self._close = Action(self.tr("&Close"), window.close)
+        self._back = Action(tr("&Back"), leave)
+        self._close = Action(tr("&Close"), window.close)
         self._place, self._log = "", ""
         # The folder that Undo would put back, and what was being checked before that repair.
         self._undoable: tuple[Path, str] | None = None
 
-    def start(self, place: Path | None = None, log: str = "", then_report: bool = False) -> None:
-        self._window.set_steps(
-            self.tr("Check"), self.tr("Repair"), self.tr("Report"), in_order=False
-        )
+    def start(self, place: Path | None = None, log: str = "", goal: Goal = "check") -> None:
+        self._window.set_steps(tr("Check"), tr("Repair"), tr("Report"), in_order=False)
         self._place, self._log = str(place or ""), log
-        self._check(self._show_report if then_report else self._show)
+        self._check(
+            {"report": self._show_report, "repair": self._go_to_repair}.get(goal) or self._show
+        )
+
+    def _go_to_repair(self, examination: Examination) -> None:
+        if repairable := repairable_findings(examination):
+            self._prepare(examination, repairable)
+        else:
+            self._show(examination)
 
     def _new_page(self) -> TroubleshooterPage:
         page = TroubleshooterPage(self._place, self._log, self._open_report)
@@ -68,9 +76,9 @@ class TroubleFlow(QObject):
             self._check(self._show)
 
         page.asked_to_check.connect(check)
-        page.changed.connect(lambda: self._set_actions(Action(self.tr("Chec&k"), check)))
+        page.changed.connect(lambda: self._set_actions(Action(tr("Chec&k"), check)))
         self._window.show_page(page, Screen.CHECK)
-        self._set_actions(Action(self.tr("Chec&k again"), check))
+        self._set_actions(Action(tr("Chec&k again"), check))
         return page
 
     def _set_actions(self, primary: Action) -> None:
@@ -86,9 +94,7 @@ class TroubleFlow(QObject):
 
         def examined(result: tuple[Subject, Examination]) -> None:
             elsewhere = result[0].bundle or result[0].snapshot
-            self._window.banner.show_text(
-                self.tr("Report from another computer") if elsewhere else ""
-            )
+            self._window.banner.show_text(tr("Report from another computer") if elsewhere else "")
             # Whoever has typed meanwhile is about to check something else.
             if (page.place.text(), page.log.toPlainText()) == (place, log):
                 then(result[1])
@@ -98,10 +104,8 @@ class TroubleFlow(QObject):
         self._jobs.worker.start(job, examined, page.show_error, page.show_event)
 
     def _open_report(self) -> None:
-        kinds = self.tr("Reports and snapshots (*.zip *.json)")
-        if picked := QFileDialog.getOpenFileName(self._window, self.tr("Open a report"), "", kinds)[
-            0
-        ]:
+        kinds = tr("Reports and snapshots (*.zip *.json)")
+        if picked := QFileDialog.getOpenFileName(self._window, tr("Open a report"), "", kinds)[0]:
             self._place, self._log = picked, ""
             self._check(self._show)
 
@@ -110,43 +114,40 @@ class TroubleFlow(QObject):
         self._jobs.exit_code = int(bool(examination.diagnosis.findings))
         page = self._new_page()
         report = partial(self._show_report, examination)
-        links = [button(self.tr("&Save report…"), report, "link")]
+        links = [button(tr("&Save report…"), report, "link")]
         if self._undoable and examination.computer:
             links.append(
-                button(self.tr("&Undo the repair"), partial(self._undo, *self._undoable), "link")
+                button(tr("&Undo the repair"), partial(self._undo, *self._undoable), "link")
             )
 
         def answer(question: str, cause: str) -> None:
             self._show(with_answer(examination, question, cause))
 
         page.show_diagnosis(examination.diagnosis, note, answer, *links)
-        findings = examination.diagnosis.findings
-        if repairable := [finding for finding in findings if is_repairable(examination, finding)]:
+        if repairable := repairable_findings(examination):
             self._set_actions(
-                Action(self.tr("Re&pair…"), partial(self._prepare, examination, repairable))
+                Action(tr("Re&pair…"), partial(self._prepare, examination, repairable))
             )
         elif examination.diagnosis.verdict == "unknown":
-            self._set_actions(Action(self.tr("Sa&ve report…"), report))
+            self._set_actions(Action(tr("Sa&ve report…"), report))
 
     def _wait(self, heading: str, screen: Screen, examination: Examination) -> None:
-        self._window.show_page(BusyPage(heading, self.tr("Nothing is changed yet.")), screen)
+        self._window.show_page(BusyPage(heading, tr("Nothing is changed yet.")), screen)
         self._window.set_actions(back=self._back_to(examination), cancel=self._close)
 
     def _back_to(self, examination: Examination) -> Action:
-        return Action(self.tr("&Back"), partial(self._show, examination))
+        return Action(tr("&Back"), partial(self._show, examination))
 
     def _failed(self, examination: Examination, error: WizardError) -> None:
         if isinstance(error, Cancelled):
             self._show(examination, StatusLine("info", error.message))
         else:
-            self._show(examination, ProblemBox(error.message, error.hint, error.details))
+            self._show(examination, problem_box(error))
 
     def _prepare(self, examination: Examination, findings: list[Finding]) -> None:
         def show(repair: Repair) -> None:
             self._window.show_page(RepairPage(repair), Screen.REPAIR)
-            apply = Action(
-                self.tr("&Apply"), partial(self._apply, examination, repair), commits=True
-            )
+            apply = Action(tr("&Apply"), partial(self._apply, examination, repair), commits=True)
             self._window.set_actions(apply, self._back_to(examination), self._close)
 
         def failed(error: WizardError) -> None:
@@ -155,7 +156,7 @@ class TroubleFlow(QObject):
             else:
                 self._failed(examination, error)
 
-        self._wait(self.tr("Working out the repair"), Screen.REPAIR, examination)
+        self._wait(tr("Working out the repair"), Screen.REPAIR, examination)
         self._jobs.worker.start(
             partial(prepare_repair, examination, findings[0], self._request), show, failed
         )
@@ -166,19 +167,19 @@ class TroubleFlow(QObject):
 
         def applied(result: RepairResult) -> None:
             if result.why_not:
-                message = self.tr("That did not help, so it was undone.")
+                message = tr("That did not help, so it was undone.")
                 self._show(examination, ProblemBox(message, result.why_not))
                 return
             self._undoable = continuing or (folder, self._place)
             self._place, self._log = str(folder), ""
             self._show(
                 result.examination,
-                StatusLine("passed", self.tr("The repair was applied and tested.")),
+                StatusLine("passed", tr("The repair was applied and tested.")),
             )
 
         job = partial(apply_repair, examination, repair, extend_undo=bool(continuing))
         self._jobs.change(
-            self.tr("Repairing"), Screen.REPAIR, job, applied, partial(self._failed, examination)
+            tr("Repairing"), Screen.REPAIR, job, applied, partial(self._failed, examination)
         )
 
     def _undo(self, folder: Path, place: str) -> None:
@@ -190,7 +191,7 @@ class TroubleFlow(QObject):
             self._new_page().show_error(error)
 
         self._jobs.change(
-            self.tr("Undoing the repair"),
+            tr("Undoing the repair"),
             Screen.REPAIR,
             lambda _: undo_repair(folder),
             undone,
@@ -201,23 +202,22 @@ class TroubleFlow(QObject):
         def show(files: dict[str, str]) -> None:
             page = ReportPage(files)
             self._window.show_page(page, Screen.REPORT)
-            save = Action(self.tr("&Save…"), partial(self._save, page, files))
+            save = Action(tr("&Save…"), partial(self._save, page, files))
             self._window.set_actions(save, self._back_to(examination), self._close)
 
-        self._wait(self.tr("Making the report"), Screen.REPORT, examination)
+        self._wait(tr("Making the report"), Screen.REPORT, examination)
         self._jobs.worker.start(
             lambda _: make_report(examination), show, partial(self._failed, examination)
         )
 
     def _save(self, page: ReportPage, files: dict[str, str]) -> None:
         start = str(Path.home() / DEFAULT_NAME)
-        if path := QFileDialog.getSaveFileName(
-            self._window, self.tr("Save the report"), start, "*.zip"
-        )[0]:
+        if path := QFileDialog.getSaveFileName(self._window, tr("Save the report"), start, "*.zip")[
+            0
+        ]:
             try:
                 write_bundle(Path(path), files)
             except (WizardError, OSError) as problem:
-                error = explain(problem)
-                page.show_outcome(ProblemBox(error.message, error.hint))
+                page.outcome.show_outcome(problem_box(problem))
             else:
-                page.show_outcome(StatusLine("passed", self.tr("Saved as {0}").format(path)))
+                page.outcome.show_outcome(StatusLine("passed", tr("Saved as {0}").format(path)))

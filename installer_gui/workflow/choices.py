@@ -13,7 +13,7 @@ from installer_gui.base.text import listed, memory_size
 from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
 from installer_gui.install.space import free_bytes
-from installer_gui.machine.model import Gpu, Machine
+from installer_gui.machine.model import NEVER_BUILT, Gpu, Machine
 from installer_gui.machine.obstacles import why_not
 from installer_gui.machine.targets import chips, parse_target
 from installer_gui.plan.cards import card_of, choose_cards, explain_cards
@@ -23,7 +23,7 @@ from installer_gui.plan.request import Request
 from installer_gui.workflow.computer import Computer
 from installer_gui.workflow.wording import PROCESSOR_ONLY, gpu_facts, gpu_status
 
-Question = Literal["card", "folder", "advanced"]
+Question = Literal["card", "project", "folder", "advanced"]
 
 _PROCESSOR, _UNSEEN = "cpu", "unseen"
 
@@ -129,6 +129,20 @@ def known_models() -> list[tuple[str, str]]:
     return sorted({(name, chip.gfx) for chip in chips().values() for name in chip.products})
 
 
+def target_labels(first: Sequence[str]) -> dict[str, str]:
+    """Every target that can have a build, named by some of its cards. Then the newest first."""
+    names: dict[str, list[str]] = {gfx: [] for gfx in first}
+    for name, gfx in sorted(
+        known_models(), key=lambda model: (len(model[1]), model[1]), reverse=True
+    ):
+        if not gfx.startswith(NEVER_BUILT):
+            names.setdefault(gfx, []).append(name)
+    return {
+        gfx: f"{', '.join(cards[:3])}{', …' * (len(cards) > 3)} ({gfx})" if cards else gfx
+        for gfx, cards in names.items()
+    }
+
+
 class FolderReport(Struct, frozen=True):
     folder: Path
     problem: Refusal | None = None
@@ -138,13 +152,30 @@ class FolderReport(Struct, frozen=True):
 
 
 def suggested_folder(request: Request) -> Path:
-    return destination.absolute(request.folder or destination.default_folder())
+    if request.folder:
+        return destination.absolute(request.folder)
+    if not request.requirements:
+        return destination.fresh_folder(plain=False)
+    place = destination.absolute(request.requirements[0])
+    inside = [
+        (place if place.is_dir() else place.parent) / name for name in (".venv", "venv", "venv-amd")
+    ]
+    return next((folder for folder in inside if not inspect_folder(str(folder)).problem), inside[0])
+
+
+def typed_path(text: str) -> Path:
+    # Explorer's "Copy as path" adds the quotes.
+    name = text.strip().removeprefix('"').removesuffix('"').replace("\0", "")
+    # A folder may really have a $ or % in its name.
+    literal = destination.absolute(Path(name))
+    is_real = any(
+        os.path.lexists(p) for p in (literal, *literal.parents) if set(p.name) & set("$%")
+    )
+    return literal if is_real else destination.absolute(Path(os.path.expandvars(name)))
 
 
 def inspect_folder(text: str) -> FolderReport:
-    # Explorer's "Copy as path" adds the quotes.
-    name = text.strip().removeprefix('"').removesuffix('"').replace("\0", "")
-    folder = destination.absolute(Path(os.path.expandvars(name)))
+    folder, name = typed_path(text), text.strip(' "')
     if not name:
         hint = "It will be created if it does not exist."
         return FolderReport(folder, Refusal("folder-unusable", "Name a folder.", hint=hint))

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from installer_gui.base.text import without_credentials
+from installer_gui.install.destination import absolute
 from installer_gui.install.environment import Environment
 from installer_gui.workflow.planning import Proposal
 
@@ -55,14 +56,22 @@ def install_command(proposal: Proposal) -> str:
         "--cpu": request.on_cpu,
         "--zentorch": request.zentorch,
         "--pypi-torch": request.pypi_torch,
+        "--notebooks": request.notebooks,
+        "--no-protect": request.protect is False,
     }
+    files = [
+        *(("-r", path) for path in request.requirements),
+        ("--setup", request.setup),
+        ("--kit", request.kit),
+    ]
+    words += [word for flag, path in files if path for word in (flag, str(absolute(path)))]
     words += [flag for flag, wanted in flags.items() if wanted]
     for flag, value in {
         "--python": request.python or plan.python.label,
         "--torch": plan.torch,
         "--channel": request.channel if request.channel != "stable" else None,
-        "--index-url": request.index_url,
-        "--package-index": request.package_index,
+        "--index-url": None if request.kit else request.index_url,
+        "--package-index": None if request.kit else request.package_index,
         "--proxy": request.proxy,
     }.items():
         words += [flag, without_credentials(value)] if value else []

@@ -6,15 +6,18 @@ from msgspec.structs import replace
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
 from installer_gui.base.logs import kept_log, log
-from installer_gui.install import destination
+from installer_gui.install import destination, register
 from installer_gui.install.changes import changes_for
 from installer_gui.install.environment import Environment
 from installer_gui.install.in_use import check_not_in_use
 from installer_gui.install.packages import PackageInstaller, steps_for
+from installer_gui.install.previous import keep_previous
+from installer_gui.install.protection import set_protection
 from installer_gui.install.receipt import Receipt, read_receipt, receipt_for, write_receipt
 from installer_gui.install.settings import Settings, read_settings, with_choice, write_settings
 from installer_gui.install.transaction import locked, recover, transaction
 from installer_gui.machine.model import Machine
+from installer_gui.plan.compatibility import marker_environment
 from installer_gui.plan.model import Card, Notice
 from installer_gui.verify.mask import MASK_STAGES, MaskChoice, find_mask, needs_mask
 from installer_gui.verify.model import Verification
@@ -22,6 +25,7 @@ from installer_gui.verify.probe import Prober
 from installer_gui.verify.run import verify
 from installer_gui.verify.transcript import Transcript
 from installer_gui.workflow.commands import install_command
+from installer_gui.workflow.extras import add_packages, held_by, left_wanting
 from installer_gui.workflow.planning import Proposal, python_of
 from installer_gui.workflow.testing import expectation_of
 
@@ -35,6 +39,10 @@ class Installation(Struct, frozen=True, kw_only=True):
     notices: tuple[Notice, ...]
     undone: bool = False
 
+    @property
+    def failed(self) -> bool:
+        return bool(self.verification and not self.verification.passed)
+
 
 class _WorseThanBefore(Exception):
     def __init__(self, installation: Installation) -> None:
@@ -43,7 +51,7 @@ class _WorseThanBefore(Exception):
 
 def install(proposal: Proposal, task: Task) -> Installation:
     """The caller has the user's consent. A first install is kept even if its test fails."""
-    folder = proposal.folder
+    folder, plan = proposal.folder, proposal.plan
     if folder is None:
         raise Refusal(
             "recorded-computer",
@@ -53,49 +61,95 @@ def install(proposal: Proposal, task: Task) -> Installation:
     log.info(
         "command: %s\n%s",
         install_command(proposal),
-        [pin.requirement for pin in proposal.plan.pins],
+        [pin.requirement for pin in plan.pins],
     )
     with locked(folder), kept_log(folder):
         recover(folder)
         # Time has passed since the proposal, and the recovery may have uncovered the user's files.
         destination.check_folder(folder)
         check_not_in_use(folder)
+        previous = read_receipt(folder)
+        other_build = previous and (previous.torch, previous.python.label) != (
+            plan.torch,
+            plan.python.label,
+        )
         try:
-            with transaction(folder):
-                return _install(proposal, Environment(folder), read_receipt(folder), task)
+            with (
+                register.while_changing(Environment(folder)),
+                transaction(folder, (lambda _: keep_previous(folder)) if other_build else None),
+            ):
+                installation = _install(proposal, Environment(folder), previous, task)
         except _WorseThanBefore as failure:
             return replace(failure.installation, undone=True)
+    return note_result(installation)
+
+
+def note_result(installation: Installation) -> Installation:
+    verification = installation.verification
+    register.enter(installation.environment, verification.passed if verification else None)
+    return installation
+
+
+def final_steps(proposal: Proposal) -> list[Step]:
+    pin = needs_mask(proposal.computer.machine, proposal.plan.cards)
+    return [Step.PIN] * pin + [Step.TEST] * proposal.request.verify
 
 
 def _install(
     proposal: Proposal, environment: Environment, previous: Receipt | None, task: Task
 ) -> Installation:
-    plan, request, machine = proposal.plan, proposal.request, proposal.computer.machine
+    plan, request, project = proposal.plan, proposal.request, proposal.project
     current = python_of(environment.folder, previous, task)
     changes = changes_for(environment, plan, current, previous.projects if previous else ())
-    steps = steps_for(plan, changes)
-    steps += [Step.PIN] * needs_mask(machine, plan.cards) + [Step.TEST] * request.verify
+    steps = [
+        *steps_for(plan, changes),
+        *[Step.PROJECT] * bool(project.needs),
+        *final_steps(proposal),
+    ]
     task.emit(StepsPlanned(tuple(steps)))
 
-    settings = read_settings(environment.site_packages)
+    settings, before = read_settings(environment.site_packages), environment.installed()
     PackageInstaller(environment, plan, changes, request.proxy, task).run()
-    choice = select_card(environment, settings, machine, plan.cards, request.timeout, task)
-    receipt = replace(receipt_for(plan, environment.folder), cards=choice.cards, mask=choice.mask)
+    notices = []
+    if proposal.extras:
+        markers = marker_environment(proposal.computer.machine.system, plan.python)
+        add_packages(project, request, environment, markers, task)
+        notices = left_wanting(environment, held_by(plan), markers)
+    receipt = receipt_for(plan, environment.folder, previous)
+    receipt = replace(
+        receipt,
+        protect=bool(request.protect),
+        project=str(project.folder) if project.folder else receipt.project,
+        python_range=request.python_range or receipt.python_range,
+        # A kit may be unplugged by the time that the next package is wanted.
+        package_index=None if request.kit else receipt.package_index,
+    )
+    installation, receipt = finish(proposal, environment, settings, receipt, task)
+    changed = changes.any or before != environment.installed()
+    if previous and receipt.passed is False and (changed or previous.cards != receipt.cards):
+        raise _WorseThanBefore(installation)
+    write_receipt(environment.folder, receipt)
+    return replace(installation, notices=(*installation.notices, *notices))
 
+
+def finish(
+    proposal: Proposal, environment: Environment, settings: Settings, receipt: Receipt, task: Task
+) -> tuple[Installation, Receipt]:
+    """Once the packages are in: protect them, select the card and test."""
+    request, machine = proposal.request, proposal.computer.machine
+    set_protection(environment, receipt.protect)
+    choice = select_card(environment, settings, machine, receipt.cards, request.timeout, task)
+    receipt = replace(receipt, cards=choice.cards, mask=choice.mask)
     verification = None
     if request.verify:
         task.emit(Progress(Step.TEST))
         prober = Prober(environment.python, request.timeout, task)
         verification = verify(prober, expectation_of(receipt))
+    task.cancel.check()
     installation = Installation(
         environment=environment, verification=verification, mask=choice.mask, notices=choice.notices
     )
-    passed = verification.passed if verification else None
-    if previous and passed is False and (changes.any or previous.cards != receipt.cards):
-        raise _WorseThanBefore(installation)
-    task.cancel.check()
-    write_receipt(environment.folder, replace(receipt, passed=passed))
-    return installation
+    return installation, replace(receipt, passed=verification.passed if verification else None)
 
 
 def select_card(

@@ -1,16 +1,13 @@
 """Turns a request into a proposal that the user can consent to. It changes nothing."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from installer_gui.base.errors import NetworkFailure, Refusal, WizardError
 from installer_gui.base.events import Task
-from installer_gui.base.http import open_http
 from installer_gui.base.text import listed, size
 from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
@@ -19,17 +16,30 @@ from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import Receipt, read_receipt
 from installer_gui.install.space import Space, check_space, unpacked
 from installer_gui.install.transaction import is_unfinished
-from installer_gui.install.uv import Uv
 from installer_gui.machine.model import Machine
 from installer_gui.machine.pythons import read_broken_python, read_python
 from installer_gui.plan.choose import make_plan
-from installer_gui.plan.model import Interpreter, Plan
+from installer_gui.plan.compatibility import marker_environment
+from installer_gui.plan.model import Interpreter, Plan, Sources
+from installer_gui.plan.no_build import NO_BUILD
 from installer_gui.plan.request import PYTHON_VERSION, Request
 from installer_gui.plan.wishes import check_request
+from installer_gui.project.holding import torch_range
+from installer_gui.project.model import Project
 from installer_gui.snapshot.model import PythonReading
 from installer_gui.snapshot.pythons import ask_interpreter
+from installer_gui.transfer.kit import Kit, check_kit, open_kit, with_kit
+from installer_gui.transfer.setup_file import read_setup, with_card_by_rule, with_setup
 from installer_gui.workflow.computer import Computer
-from installer_gui.workflow.sources import LiveSources, location_of
+from installer_gui.workflow.extras import (
+    Extras,
+    any_python,
+    extras_for_plan,
+    held_by,
+    left_wanting,
+    project_of,
+)
+from installer_gui.workflow.sources import location_of, open_sources
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
@@ -40,6 +50,9 @@ class Proposal(Struct, frozen=True, kw_only=True):
     plan: Plan
     folder: Path | None
     space: Space
+    project: Project = field(default_factory=Project)
+    extras: Extras | None = None
+    changes_torch: bool = True
 
 
 class PypiOffer(NetworkFailure):
@@ -64,28 +77,56 @@ def checked(request: Request) -> Request:
     )
 
 
+def _with_files(request: Request, machine: Machine, task: Task) -> tuple[Request, Kit | None]:
+    """What a setup file and a kit say, where the user has not said otherwise."""
+    kit = None
+    if request.setup:
+        setup = read_setup(destination.absolute(request.setup))
+        request = with_card_by_rule(with_setup(request, setup), setup, machine)
+    if request.kit:
+        kit = open_kit(destination.absolute(request.kit))
+        request = with_kit(replace(request, kit=kit.folder), kit, machine)
+        check_kit(kit, task.cancel)
+    return request, kit
+
+
 def propose(computer: Computer, request: Request, task: Task) -> Proposal:
-    request = checked(request)
     machine, folder, previous, current = computer.machine, None, None, None
+    check_request(request)
     if not computer.recorded:
         folder = destination.absolute(request.folder or destination.default_folder())
         destination.check_folder(folder)
         previous = None if is_unfinished(folder) else read_receipt(folder)
         current = python_of(folder, previous, task)
-        machine, request = _with_named_python(
-            machine, _with_earlier_cards(machine, request, previous), task
-        )
-    plan = find_plan(machine, request, task, current)
-    warnings = preflight(computer.snapshot, plan.cards, plan.rocm)
-    downloads, space = (
-        plan.downloads,
-        Space(plan.download_bytes, unpacked(plan.download_bytes), None),
+    request = request if request.setup else _with_earlier_cards(machine, request, previous)
+    request, kit = _with_files(request, machine, task)
+    project = project_of(request)
+    request = replace(
+        checked(request),
+        python_range=project.python or request.python_range,
+        protect=(not previous or previous.protect) if request.protect is None else request.protect,
     )
     if folder:
-        if previous:
-            changes = changes_for(Environment(folder), plan, current, previous.projects)
-            downloads = changes.downloads
-            plan = replace(plan, reasons=(*_explain_change(previous, plan, changes), *plan.reasons))
+        machine, request = _with_named_python(machine, request, task)
+    plan = find_plan(machine, request, task, current, project)
+    if kit and kit.python_archive and not plan.python.executable:
+        plan = replace(plan, python_archive=str(kit.python_archive))
+    existing = Environment(folder) if folder and previous else None
+    extras = None
+    if project.needs or request.versions:
+        python = any_python(machine, plan.python) if folder else None
+        extras = extras_for_plan(project, request, plan, machine, existing, python, task)
+    warnings = preflight(computer.snapshot, plan.cards, plan.rocm)
+    downloads, changes_torch = plan.downloads, True
+    if existing and previous:
+        changes = changes_for(existing, plan, current, previous.projects)
+        downloads, changes_torch = changes.downloads, changes.any
+        plan = replace(plan, reasons=(*_explain_change(previous, plan, changes), *plan.reasons))
+        warnings += left_wanting(
+            existing, held_by(plan), marker_environment(machine.system, plan.python)
+        )
+    space = Space(plan.download_bytes, unpacked(plan.download_bytes), None)
+    if folder:
         space = check_space(folder, downloads)
         warnings += destination.folder_notices(folder) if plan.cards else []
     return Proposal(
@@ -94,7 +135,14 @@ def propose(computer: Computer, request: Request, task: Task) -> Proposal:
         plan=replace(plan, warnings=tuple(warnings)),
         folder=folder,
         space=space,
+        project=project,
+        extras=extras,
+        changes_torch=changes_torch,
     )
+
+
+def with_protection(proposal: Proposal, on: bool) -> Proposal:
+    return replace(proposal, request=replace(proposal.request, protect=on))
 
 
 def python_of(folder: Path, receipt: Receipt | None, task: Task) -> Interpreter | None:
@@ -113,16 +161,40 @@ def _with_earlier_cards(machine: Machine, request: Request, previous: Receipt | 
     return replace(request, gpus=gpus, gfx=tuple(c.gfx for c in previous.cards if not c.id))
 
 
-@contextmanager
-def open_sources(request: Request, task: Task) -> Iterator[LiveSources]:
-    with open_http(request.proxy, task.cancel) as http:
-        yield LiveSources(request, http, Uv(task, request.proxy))
+def plan_for_project(
+    machine: Machine,
+    request: Request,
+    project: Project,
+    sources: Sources,
+    current: Interpreter | None,
+) -> Plan:
+    """With the PyTorch that the project asks for, if there is a build of it."""
+    plan = make_plan(machine, request, sources, current)
+    markers = marker_environment(machine.system, plan.python)
+    if request.torch or not (pin := torch_range(project, markers, plan.torch)):
+        return plan
+    try:
+        older = make_plan(machine, replace(request, torch_range=pin), sources, current)
+    except Refusal as refusal:
+        if refusal.code not in NO_BUILD:
+            raise
+        return replace(
+            plan, reasons=(*plan.reasons, f"There is no build of torch{pin} for this computer.")
+        )
+    reason = f"The project asks for torch{pin}, so this is not the newest PyTorch."
+    return replace(older, reasons=(reason, *older.reasons))
 
 
-def find_plan(machine: Machine, request: Request, task: Task, current: Interpreter | None) -> Plan:
+def find_plan(
+    machine: Machine,
+    request: Request,
+    task: Task,
+    current: Interpreter | None,
+    project: Project | None = None,
+) -> Plan:
     def plan_for(request: Request) -> Plan:
         with open_sources(request, task) as sources:
-            return make_plan(machine, request, sources, current)
+            return plan_for_project(machine, request, project or Project(), sources, current)
 
     try:
         return plan_for(request)
@@ -167,7 +239,7 @@ def _with_named_python(machine: Machine, request: Request, task: Task) -> tuple[
 
 def _explain_change(previous: Receipt, plan: Plan, changes: Changes) -> list[str]:
     if not changes.any:
-        return ["This environment already has these packages, so nothing is downloaded."]
+        return ["This environment already has this PyTorch, so it is not downloaded again."]
     reasons = [
         f"This changes your environment, made with PyTorch {previous.torch}, and keeps your other "
         "packages. If the change fails, it is undone."

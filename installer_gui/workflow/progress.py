@@ -7,7 +7,7 @@ from collections.abc import Callable
 from installer_gui.base.events import Event, Output, Progress, Step, StepsPlanned
 from installer_gui.base.text import size
 
-_WEIGHTS = {Step.DOWNLOAD: 12, Step.PYTHON: 2, Step.PIN: 2, Step.TEST: 3}
+_WEIGHTS = {Step.DOWNLOAD: 12, Step.PYTHON: 2, Step.PROJECT: 4, Step.PIN: 2, Step.TEST: 3}
 _SILENCE_SECONDS = 30
 _RATE_SECONDS, _SETTLING_SECONDS = 10, 2
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from installer_gui.base.errors import UsageError, WizardError
+from installer_gui.base.errors import Refusal, UsageError, WizardError
 from installer_gui.plan.request import Request
 from installer_gui.workflow.choices import Question
 from installer_gui.workflow.planning import PypiOffer
@@ -27,6 +27,12 @@ def remedy_for(error: WizardError, request: Request) -> Remedy:
         return Remedy("Use the nightly build", hint, replace(request, channel="nightly"))
     if error.code in ("disk-full", "folder-not-ours", "folder-unusable"):
         return Remedy("Choose another folder", error.hint, request, "folder")
+    if error.code in ("needs-other-torch", "packages-conflict", "wrong-hash") and not request.kit:
+        return Remedy("Choose again", error.hint, request, "project")
+    if (request.kit or request.setup) and isinstance(error, Refusal):
+        return Remedy(
+            "Go on without it", error.hint, replace(request, kit=None, setup=None), "card"
+        )
     fixed = request.python or request.torch or request.rocm
     about_settings = error.code in ("python-unusable", "proxy-setting", "unreadable-input")
     if isinstance(error, UsageError) or about_settings or (error.code == "no-build" and fixed):

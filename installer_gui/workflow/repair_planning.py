@@ -15,6 +15,7 @@ from installer_gui.doctor.rules.packages import refuses
 from installer_gui.install import destination
 from installer_gui.install.changes import Changes, changes_for, into_new_venv, working_python
 from installer_gui.install.environment import Environment
+from installer_gui.install.helpers import kernel_name
 from installer_gui.install.receipt import read_receipt
 from installer_gui.install.space import check_space
 from installer_gui.machine.obstacles import MASKS, OVERRIDE
@@ -24,12 +25,13 @@ from installer_gui.plan.cards import cpu_hint
 from installer_gui.plan.compatibility import best_file
 from installer_gui.plan.contents import Incomplete, Tally
 from installer_gui.plan.model import Card, Download, Interpreter, Plan, in_torch_family
+from installer_gui.plan.no_build import NO_BUILD
 from installer_gui.plan.request import Request
 from installer_gui.workflow.computer import Computer
-from installer_gui.workflow.planning import checked, find_plan, open_sources
+from installer_gui.workflow.planning import checked, find_plan
+from installer_gui.workflow.sources import open_sources
 from installer_gui.workflow.troubleshooting import Examination
 
-_NO_BUILD = ("no-build", "only-nightly")
 _NEEDS_NO_ENVIRONMENT = ("install", "move-python", "new-environment", "relocate")
 _VARIABLES_OF = {
     "hsa-override-stale": (OVERRIDE,),
@@ -68,6 +70,10 @@ def is_repairable(examination: Examination, finding: Finding) -> bool:
     return bool(
         action and examination.computer and (examination.target or action in _NEEDS_NO_ENVIRONMENT)
     )
+
+
+def repairable_findings(examination: Examination) -> list[Finding]:
+    return [f for f in examination.diagnosis.findings if is_repairable(examination, f)]
 
 
 def prepare_repair(
@@ -227,7 +233,7 @@ class _Planner:
             try:
                 return find_plan(self._machine, _on_its_channel(request), self._task, current)
             except Refusal as refusal:
-                if refusal.code not in _NO_BUILD:
+                if refusal.code not in NO_BUILD:
                     raise
         return find_plan(self._machine, _on_its_channel(last), self._task, current)
 
@@ -240,7 +246,7 @@ class _Planner:
         try:
             plan = self._first_plan(versions, current, keep_python)
         except Refusal as refusal:
-            if refusal.code not in _NO_BUILD or not keep_python:
+            if refusal.code not in NO_BUILD or not keep_python:
                 raise
             plan = self._first_plan(versions, current, fixed=False)
         in_step = {plan.rocm, *(download.version for download in plan.downloads)}
@@ -299,7 +305,7 @@ class _Planner:
         environment = self._environment if own else Environment(python.parent.parent)
         installed = environment.installed()
         additions = () if "ipykernel" in installed else self._addition("ipykernel", "", environment)
-        name = f"PyTorch ({self._case.card.label if self._case.card else 'processor'})"
+        name = kernel_name(self._case.card.label if self._case.card else None)
         return self._in_place(
             environment=environment, installed=installed, additions=additions, kernel_name=name
         )

@@ -10,9 +10,10 @@ from installer_gui.base.events import Progress, Step, StepsPlanned, Task
 from installer_gui.base.logs import kept_log, log
 from installer_gui.base.text import listed, size
 from installer_gui.doctor.case import Case
-from installer_gui.install import destination, helpers, undo
+from installer_gui.install import destination, helpers, register, undo
 from installer_gui.install.in_use import check_not_in_use
 from installer_gui.install.packages import PackageInstaller, steps_for
+from installer_gui.install.protection import constraints_url, set_protection
 from installer_gui.install.receipt import read_receipt, receipt_for, write_receipt
 from installer_gui.install.settings import read_settings, write_settings
 from installer_gui.install.transaction import Journal, locked, recover, transaction
@@ -24,7 +25,7 @@ from installer_gui.workflow.computer import Computer
 from installer_gui.workflow.installing import select_card
 from installer_gui.workflow.repair_planning import Repair
 from installer_gui.workflow.testing import Target
-from installer_gui.workflow.troubleshooting import Examination, examine_target
+from installer_gui.workflow.troubleshooting import Examination, examine_target, noted
 
 
 class RepairResult(Struct, frozen=True):
@@ -126,7 +127,9 @@ def apply_repair(
                     helpers.write_kernel(environment, repair.kernel_name)
         except _DidNotHelp as failure:
             return RepairResult(before, str(failure))
-    return RepairResult(after)
+    if repair.is_new:
+        register.enter(environment)
+    return RepairResult(noted(after))
 
 
 def _change(repair: Repair, computer: Computer, task: Task) -> None:
@@ -142,7 +145,9 @@ def _change(repair: Repair, computer: Computer, task: Task) -> None:
     receipt = read_receipt(environment.folder)
     if plan:
         PackageInstaller(environment, plan, repair.changes, request.proxy, task).run()
-        receipt = receipt_for(plan, environment.folder) if receipt or repair.is_new else None
+        receipt = (
+            receipt_for(plan, environment.folder, receipt) if receipt or repair.is_new else None
+        )
     if repair.additions or repair.removals:
         task.emit(Progress(Step.INSTALL))
     if repair.removals:
@@ -167,6 +172,8 @@ def _change(repair: Repair, computer: Computer, task: Task) -> None:
             receipt = replace(receipt, mask=choice.mask, cards=(*choice.cards, *others))
     if repair.adds_launcher:
         helpers.write_launcher(environment)
+    if plan and (receipt.protect if receipt else constraints_url(environment)):
+        set_protection(environment, on=True)
     if receipt:
         write_receipt(environment.folder, receipt)
 

@@ -1,11 +1,13 @@
 """The indexes and Python downloads that a request points at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from installer_gui.base.http import Http
+from installer_gui.base.events import Task
+from installer_gui.base.http import Http, open_http
 from installer_gui.base.text import without_credentials
 from installer_gui.catalog.folder import FolderCatalog
 from installer_gui.catalog.indexes import Channel, known_indexes
@@ -15,6 +17,7 @@ from installer_gui.install.destination import absolute
 from installer_gui.install.uv import Uv, is_url
 from installer_gui.plan.model import Interpreter
 from installer_gui.plan.request import Request
+from installer_gui.transfer.kit import open_kit
 
 
 def location_of(text: str) -> str:
@@ -26,15 +29,16 @@ def location_of(text: str) -> str:
 
 
 class LiveSources:
-    def __init__(self, request: Request, http: Http, uv: Uv) -> None:
-        self._request, self._http, self._uv = request, http, uv
+    def __init__(self, request: Request, http: Http, uv: Uv, family: str | None = None) -> None:
+        """With `family`, the Pythons on offer are those for that system."""
+        self._request, self._family, self.http, self.uv = request, family, http, uv
         self._catalogs: dict[str, Catalog] = {}
         self._packages: Catalog | None = None
         self._pythons: Sequence[Interpreter] | None = None
 
     def torch_indexes(self) -> Sequence[Catalog]:
         if self._request.index_url:
-            return [self._open(self._request.index_url)]
+            return [self.open(self._request.index_url)]
         if self._request.pypi_torch:
             return [self.package_index()]
         nightly = self._known("nightly") if self._request.channel == "nightly" else []
@@ -47,25 +51,32 @@ class LiveSources:
     def package_index(self) -> Catalog:
         if self._packages is None:
             given = self._request.package_index
-            self._packages = self._open(
-                given or self._uv.default_index(), None if given else "PyPI"
-            )
+            self._packages = self.open(given or self.uv.default_index(), None if given else "PyPI")
         return self._packages
 
     def downloadable_pythons(self) -> Sequence[Interpreter]:
-        if self._pythons is None:
-            self._pythons = self._uv.downloadable_pythons()
+        if self._pythons is None and self._request.kit:
+            kit = open_kit(self._request.kit)
+            self._pythons = [kit.manifest.python] if kit.python_archive else []
+        elif self._pythons is None:
+            self._pythons = self.uv.downloadable_pythons(self._family)
         return self._pythons
 
     def _known(self, channel: Channel) -> list[Catalog]:
         indexes = known_indexes("cpu" if self._request.on_cpu else "rocm", channel)
-        return [self._open(location_of(index.url), index.name) for index in indexes]
+        return [self.open(location_of(index.url), index.name) for index in indexes]
 
-    def _open(self, location: str, name: str | None = None) -> Catalog:
+    def open(self, location: str, name: str | None = None) -> Catalog:
         if location not in self._catalogs:
             self._catalogs[location] = (
-                RemoteCatalog(name or without_credentials(location), location, self._http)
+                RemoteCatalog(name or without_credentials(location), location, self.http)
                 if is_url(location)
                 else FolderCatalog(Path(location))
             )
         return self._catalogs[location]
+
+
+@contextmanager
+def open_sources(request: Request, task: Task, family: str | None = None) -> Iterator[LiveSources]:
+    with open_http(request.proxy, task.cancel) as http:
+        yield LiveSources(request, http, Uv(task, request.proxy), family)

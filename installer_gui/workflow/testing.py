@@ -9,7 +9,9 @@ from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
 from installer_gui.base.files import children
 from installer_gui.base.text import listed
+from installer_gui.install import register
 from installer_gui.install.destination import absolute
+from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import Receipt, read_receipt
 from installer_gui.install.transaction import settle
 from installer_gui.machine.model import Machine
@@ -30,6 +32,10 @@ class Target(Struct, frozen=True):
     folder: Path
     python: Path
 
+    @property
+    def environment(self) -> Environment:
+        return Environment(self.folder, self.python)
+
 
 def _target_at(folder: Path) -> Target | None:
     found = (folder / name for name in _INTERPRETERS)
@@ -43,6 +49,16 @@ def find_target(given: Path) -> Target:
     settle(target.folder)
     # Undoing a killed first install leaves no environment.
     return _find_target(absolute(given))
+
+
+def find_venv(given: Path | None) -> Environment:
+    """One that we may change: not a system's own Python."""
+    target = find_target(given or Path())
+    signs = ("pyvenv.cfg", "conda-meta", "python*._pth")
+    if any(children(target.folder, sign) for sign in signs):
+        return target.environment
+    message = f"{target.python} is a whole Python installation, which we don't change."
+    raise Refusal("no-environment", message, hint="Give an environment's folder, or make one.")
 
 
 def environments_in(folder: Path) -> list[Target]:
@@ -92,9 +108,18 @@ def _expectation(machine: Machine, request: Request, receipt: Receipt | None) ->
     return Expectation(mode="auto", best_card=card_of(best) if best else None)
 
 
+def run_test(
+    environment: Environment, machine: Machine, request: Request, task: Task
+) -> Verification:
+    expected = _expectation(machine, request, read_receipt(environment.folder))
+    task.emit(Progress(Step.TEST))
+    return verify(Prober(environment.python, request.timeout, task), expected)
+
+
 def verify_target(target: Target, machine: Machine, request: Request, task: Task) -> Verification:
     check_request(request)
-    expected = _expectation(machine, request, read_receipt(target.folder))
     task.emit(StepsPlanned((Step.TEST,)))
-    task.emit(Progress(Step.TEST))
-    return verify(Prober(target.python, request.timeout, task), expected)
+    verification = run_test(target.environment, machine, request, task)
+    if register.is_listed(target.folder) and not (request.on_cpu or request.gpus or request.gfx):
+        register.enter(target.environment, verification.passed)
+    return verification

@@ -10,14 +10,16 @@ from msgspec.structs import replace
 from installer_gui.base.errors import UsageError
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
 from installer_gui.bundle.archive import read_bundle
+from installer_gui.doctor.case import Case
 from installer_gui.doctor.diagnose import diagnose
 from installer_gui.doctor.evidence import Evidence
 from installer_gui.doctor.log import LOG_FILE, condense
 from installer_gui.doctor.model import Diagnosis
-from installer_gui.install.destination import absolute
+from installer_gui.install import register
 from installer_gui.plan.cards import choose_cards
 from installer_gui.plan.request import Request
 from installer_gui.plan.wishes import check_request
+from installer_gui.workflow.choices import typed_path
 from installer_gui.workflow.computer import Computer, examine
 from installer_gui.workflow.inspection import read_environment, with_experiments
 from installer_gui.workflow.testing import Target, find_target
@@ -46,8 +48,7 @@ class Examination(Struct, frozen=True, kw_only=True):
 
 def subject_at(place: str, log: str) -> Subject:
     """What the window's one field names: an environment, a report, a snapshot or a saved log."""
-    name = place.strip().strip('"').replace("\0", "")
-    path = absolute(Path(os.path.expandvars(name))) if name else None
+    path = typed_path(place) if place.strip(' "') else None
     pasted = log if log.strip() else None
     kind = path.suffix.lower() if path and path.is_file() else ""
     if path and kind in (".txt", ".log"):
@@ -88,7 +89,15 @@ def examine_subject(subject: Subject, request: Request, task: Task) -> Examinati
     computer = examine(subject.snapshot, task.cancel)
     if request.gpus or request.gfx:
         evidence = replace(evidence, wanted_card=choose_cards(computer.machine, request).cards[0])
-    return examine_target(computer, target, evidence, request.timeout, task)
+    return noted(examine_target(computer, target, evidence, request.timeout, task))
+
+
+def noted(examination: Examination) -> Examination:
+    """The list shows what the troubleshooter last saw."""
+    target = examination.target
+    if target and register.is_listed(target.folder):
+        register.enter(target.environment, Case(examination.evidence).works)
+    return examination
 
 
 def examine_target(

@@ -5,6 +5,7 @@ from installer_gui.machine.model import Gpu, Machine
 from installer_gui.machine.obstacles import why_not
 
 CARD_QUESTION = "Which graphics card should PyTorch use?"
+PURPOSE_QUESTION = "What will you use it for?"
 FOLDER_QUESTION = "Where should PyTorch be installed?"
 PROCESSOR_ONLY = "Processor only (slower)"
 CALLED_CUDA = 'In your code this card is called "cuda". That is normal on AMD.'

@@ -1,47 +1,12 @@
 """The text wizard, in a real terminal."""
 
-import os
-import select
-import subprocess
-import sys
-
 import pytest
 
 from tests.support import machines
 from tests.support.bench import linux_only, needs_torch
+from tests.support.terminal import Terminal
 
 pytestmark = linux_only
-
-
-class Terminal:
-    def __init__(self, *words, **env):
-        self.screen, self._read_to = "", 0
-        self._fd, child = os.openpty()
-        inherited = {n: v for n, v in os.environ.items() if "DISPLAY" not in n and "QT_" not in n}
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "installer_gui", *map(str, words)],
-            **dict.fromkeys(("stdin", "stdout", "stderr"), child),
-            env=inherited | {"TERM": "xterm", "COLUMNS": "100"} | env,
-        )
-        os.close(child)
-
-    def expect(self, text):
-        while (found := self.screen.find(text, self._read_to)) < 0:
-            assert select.select([self._fd], [], [], 120)[0], self.screen
-            try:
-                self.screen += os.read(self._fd, 4096).decode(errors="replace")
-            except OSError:
-                pytest.fail(f"{text!r} never came:\n{self.screen}")
-        self._read_to = found + len(text)
-
-    def answer(self, prompt, text=""):
-        self.expect(prompt)
-        os.write(self._fd, f"{text}\n".encode())
-
-    def close(self):
-        self.process.kill()
-        self.process.wait()
-        os.close(self._fd)
 
 
 @pytest.fixture
@@ -61,6 +26,8 @@ def test_a_whole_install_with_wrong_answers_on_the_way(bench, terminal, home):
     wizard.answer("]:", "99")
     wizard.expect("Please type one of")
     wizard.answer("]:")
+    wizard.expect("What will you use it for?")
+    wizard.answer("]:")
     wizard.answer("Folder [", "~/full")
     wizard.expect("not empty")
     wizard.answer("Folder [")
@@ -68,7 +35,16 @@ def test_a_whole_install_with_wrong_answers_on_the_way(bench, terminal, home):
     wizard.expect("━")
     wizard.expect("PyTorch is working on your processor")
     wizard.expect(f"{home}/pytorch-env/bin/python")
+    wizard.answer("Number [1]:")
     assert wizard.process.wait(60) == 0
+
+    later = terminal(*bench.sources)
+    later.expect("Working (tested")
+    later.answer("Number [1]:")
+    later.expect("9) Remove it")
+    later.answer("Number [1]:", "9")
+    later.answer("Remove it? [y/N]", "y")
+    assert later.process.wait(60) == 0 and not (home / "pytorch-env").exists()
 
 
 def test_a_recording_goes_as_far_as_the_plan_after_a_retry(bench, terminal):

@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from installer_gui.plan.request import Request
 from installer_gui.qt.flow import Flow
@@ -42,6 +42,17 @@ class Driver:
         for page in pages:
             self.click(self.window.primary, page)
         return self
+
+    def press_button(self, text, then=None):
+        buttons = self.page.findChildren(QPushButton)
+        return self.click(
+            next(b for b in buttons if b.text().replace("&", "").startswith(text)), then
+        )
+
+    def menu(self, text, then=None):
+        """Of the first environment in the list."""
+        next(a for a in self.page.boxes[0].menu.actions() if a.text().startswith(text)).trigger()
+        return self.wait_for(then) if then else self
 
     def press(self, key):
         self.qtbot.keyClick(self.window.focusWidget() or self.window, key)

@@ -79,7 +79,7 @@ class Bench:
         self.set_machine(TWO_GPUS)
         self.set_gpus()
         self.index = self.serve(self.packages().with_rocm([ROCM_10_2, ROCM_10_1, ROCM_7_14]))
-        self.general = self.serve(self.packages().with_general_packages())
+        self.general = self.serve(self.packages().with_general_packages().with_jupyter())
 
     def close(self):
         for server in self.servers:
@@ -106,11 +106,13 @@ class Bench:
         target = "installer_gui.workflow.computer.collect_snapshot"
         self._monkeypatch.setattr(target, lambda _cancel: with_variables(snapshot))
 
-    def set_one_card(self):
+    def set_one_card(self, **changes):
         """With no card to choose between, an untested install never starts PyTorch."""
         whole = machines.document(TWO_GPUS)
         files = {n: t for n, t in whole["files"].items() if "c4:" not in n and "nodes/2" not in n}
-        self.set_machine(TWO_GPUS, files=files, devices=whole["devices"][1:], commands={})
+        self.set_machine(
+            TWO_GPUS, files=files, devices=whole["devices"][1:], commands={}, **changes
+        )
         self.set_gpus([CARD])
 
     def set_gpus(self, devices=RUNTIME_GPUS, fault=None, faulty_torch=""):
@@ -129,6 +131,22 @@ class Bench:
 
     def install(self, *words):
         return self.run("install", self.venv, "--yes", *self.sources, *words)
+
+    def change(self, command, *words):
+        return self.run(command, self.venv, "--yes", *words)
+
+    def untested(self, *words):
+        """An install that never starts PyTorch, for tests of what comes after it."""
+        self.set_one_card()
+        return self.install("--no-verify", *words).json()
+
+    def publish(self, name, version, requires=(), index=None, **more):
+        packages = self.packages()
+        packages.projects = (index or self.general).projects
+        packages.add(name, version, requires=requires, **more)
+
+    def listed(self):
+        return {entry["path"]: entry for entry in self.run("list").json()["environments"]}
 
     def causes(self, *words):
         answer = json.loads(self.run("doctor", self.venv, *words).stdout)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox
 
+from installer_gui.base.language import tr
 from installer_gui.machine.targets import parse_target
 from installer_gui.plan.choose import ZENTORCH_AND_AOCL
 from installer_gui.plan.request import Request
@@ -41,6 +42,7 @@ class HardwarePage(Page):
         request: Request,
         check_again: Callable[[], None],
         troubleshoot: Callable[[], None],
+        use_file: Callable[[], None],
     ) -> None:
         super().__init__(CARD_QUESTION)
         machine = computer.machine
@@ -50,23 +52,25 @@ class HardwarePage(Page):
         self.boxes = {option.key: self._add_option(option) for option in self._options}
 
         self.model = self._model_list(request.gfx[0] if request.gfx else "")
-        self._model_row = holding(row(Label(self.tr("Choose the model"), wrap=False), self.model))
-        self.zentorch = QCheckBox(self.tr("Add &zentorch"))
+        self._model_row = holding(row(Label(tr("Choose the model"), wrap=False), self.model))
+        self.zentorch = QCheckBox(tr("Add &zentorch"))
         self.zentorch.setChecked(offers_zentorch(machine, request))
         self._zentorch_row = holding(
             column(self.zentorch, Label(ZENTORCH_AND_AOCL, "muted"), spacing=2)
         )
         self.boxes[self._options[-1].key].below.addWidget(self._zentorch_row)
         self.extras = {
-            option.key: QCheckBox(self.tr("Also use the {0}").format(literal(option.title)))
+            option.key: QCheckBox(tr("Also use the {0}").format(literal(option.title)))
             for option in self._options
             if option.gpu and option.gpu.usable
         }
         self._notes = column()
-        self.fix_link = button(self.tr("&Fix an existing environment"), troubleshoot, "link")
-        again = button(self.tr("Check &again"), check_again, "link")
+        self.fix_link = button(tr("&Fix an existing environment"), troubleshoot, "link")
+        again = button(tr("Check &again"), check_again, "link")
         fill(self.body, self._model_row, *self.extras.values(), self._notes)
-        fill(self.body, row(Label(system_line(machine), "muted"), self.fix_link, again, spacing=14))
+        self.file_link = button(tr("&Use a setup file or offline kit"), use_file, "link")
+        fill(self.body, row(Label(system_line(machine), "muted"), again, spacing=14))
+        fill(self.body, column(self.fix_link, self.file_link, spacing=4))
 
         keys = [key for key in preselected(machine, request) if key in self.boxes]
         for key in keys[:1]:
@@ -89,7 +93,7 @@ class HardwarePage(Page):
 
     def _model_list(self, target: str) -> QComboBox:
         models = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        models.setAccessibleName(self.tr("Model, or gfx target"))
+        models.setAccessibleName(tr("Model, or gfx target"))
         models.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         models.setMinimumContentsLength(36)
         for name, gfx in known_models():
@@ -97,7 +101,7 @@ class HardwarePage(Page):
         models.setCurrentIndex(-1)
         models.setEditText(target)
         if field := models.lineEdit():
-            field.setPlaceholderText(self.tr("Pick one, or type a target such as gfx1201"))
+            field.setPlaceholderText(tr("Pick one, or type a target such as gfx1201"))
         return models
 
     def _chosen(self) -> list[CardOption]:
@@ -126,6 +130,6 @@ class HardwarePage(Page):
         notes, notices = consequences(self._computer, chosen)
         lines = [StatusLine("info", note) for note in notes]
         if first and first.gpu and not notices:
-            lines.append(StatusLine("passed", self.tr("We found no problem with this computer.")))
+            lines.append(StatusLine("passed", tr("We found no problem with this computer.")))
         refill(self._notes, *lines, *map(NoticeBox, notices))
         self.changed.emit()

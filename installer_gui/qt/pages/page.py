@@ -32,3 +32,9 @@ class ProblemPage(Page):
         super().__init__(heading)
         self.first_focus = ProblemBox(message, hint, details)
         fill(self.body, self.first_focus)
+
+
+class TextPage(Page):
+    def __init__(self, heading: str, text: str) -> None:
+        super().__init__(heading)
+        fill(self.body, Label(text))

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 
 from installer_gui.base.events import Event, Output, Step, StepsPlanned
+from installer_gui.base.language import tr
 from installer_gui.qt.pages.page import Page
 from installer_gui.qt.widgets.basic import (
     Label,
@@ -32,7 +33,7 @@ class ProgressPage(Page):
         self._lines: dict[Step, StepLine] = {}
         self._steps = column(spacing=12)
         self._steps.setContentsMargins(0, 8, 0, 8)
-        self.question = Box("warning", emphasised(Label(self.tr("Stop now?"))), Label(on_stopping))
+        self.question = Box("warning", emphasised(Label(tr("Stop now?"))), Label(on_stopping))
         self.question.hide()
         fill(
             self.body,
@@ -40,7 +41,7 @@ class ProgressPage(Page):
             self.bar,
             self.status,
             self._steps,
-            Fold(self.tr("&Details"), self.log),
+            Fold(tr("&Details"), self.log),
         )
         self._clock = QTimer(self, interval=1000)
         self._clock.timeout.connect(self._refresh)
@@ -58,7 +59,7 @@ class ProgressPage(Page):
 
     def show_stopping(self) -> None:
         self.question.hide()
-        self.heading.setText(self.tr("Stopping"))
+        self.heading.setText(tr("Stopping"))
 
     def _refresh(self) -> None:
         self.bar.setValue(int(self.state.fraction * _BAR_STEPS))

@@ -1,50 +1,90 @@
-"""Screen 3: the plan, before anything changes."""
+"""Screen 3, and the like of it before any other change: the plan, before anything changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QCheckBox, QGridLayout
 
+from installer_gui.base.language import tr
+from installer_gui.plan.model import Notice
 from installer_gui.qt.pages.page import Page
-from installer_gui.qt.widgets.basic import Label, button, fill
-from installer_gui.qt.widgets.panels import Box, NoticeBox
+from installer_gui.qt.widgets.basic import Label, button, fill, row
+from installer_gui.qt.widgets.panels import Box, NoticeBox, Outcome
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.workflow.choices import Question
 from installer_gui.workflow.commands import install_command
-from installer_gui.workflow.planning import Proposal
-from installer_gui.workflow.summary import plan_rows
+from installer_gui.workflow.housekeeping import PROTECTION
+from installer_gui.workflow.planning import Proposal, with_protection
+from installer_gui.workflow.summary import Row, plan_notes, plan_rows
 
 
-class ReviewPage(Page):
-    def __init__(self, proposal: Proposal, change: Callable[[Question], None]) -> None:
-        super().__init__("")
-        recorded = proposal.computer.recorded
-        self.heading.setText(
-            self.tr("This would be installed") if recorded else self.tr("Ready to install")
-        )
-        self._proposal = proposal
+class SummaryPage(Page):
+    def __init__(
+        self,
+        heading: str,
+        rows: Iterable[Row],
+        notes: Iterable[str],
+        warnings: Iterable[Notice] = (),
+        change: Callable[[Question], None] | None = None,
+    ) -> None:
+        super().__init__(heading)
         grid = QGridLayout()
         grid.setHorizontalSpacing(20)
-        grid.setVerticalSpacing(6)
+        grid.setVerticalSpacing(4)
         grid.setColumnStretch(1, 1)
-        for line, row in enumerate(plan_rows(proposal)):
-            grid.addWidget(Label(row.label, "muted", wrap=False), line, 0)
+        for line, fact in enumerate(rows):
+            grid.addWidget(Label(fact.label, "muted", wrap=False), line, 0)
             grid.setRowMinimumHeight(line, self.fontMetrics().height() + 6)
-            grid.addWidget(Label(row.value), line, 1)
-            if row.question:
-                link = button(self.tr("Change"), partial(change, row.question), "link")
-                link.setAccessibleName(self.tr("Change: {0}").format(row.label))
+            grid.addWidget(Label(fact.value), line, 1)
+            if change and fact.question:
+                link = button(tr("Change"), partial(change, fact.question), "link")
+                link.setAccessibleName(tr("Change: {0}").format(fact.label))
                 grid.addWidget(link, line, 2)
-        self.copy_button = button(self.tr("Copy as co&mmand"), self._copy, "link")
         fill(
             self.body,
             Box("plain", grid),
-            *map(NoticeBox, proposal.plan.warnings),
-            *(StatusLine("info", reason) for reason in proposal.plan.reasons),
-            self.copy_button,
+            *map(NoticeBox, warnings),
+            *(StatusLine("info", note) for note in notes),
         )
 
+
+class ReviewPage(SummaryPage):
+    def __init__(
+        self,
+        proposal: Proposal,
+        change: Callable[[Question], None],
+        save: Callable[[], None],
+        make_kit: Callable[[], None],
+    ) -> None:
+        heading = (
+            tr("This would be installed") if proposal.computer.recorded else tr("Ready to install")
+        )
+        super().__init__(
+            heading, plan_rows(proposal), plan_notes(proposal), proposal.plan.warnings, change
+        )
+        self._proposal = proposal
+        self.protect = QCheckBox(tr("&Protect PyTorch from being replaced"))
+        self.protect.setChecked(bool(proposal.request.protect))
+        self.protect.setAccessibleDescription(PROTECTION)
+        self.protect.setToolTip(PROTECTION)
+        self.copy_button = button(tr("Copy as co&mmand"), self._copy, "link")
+        links = [
+            button(tr("&Save setup file…"), save, "link"),
+            button(tr("Make offline &kit…"), make_kit, "link"),
+        ]
+        self.outcome = Outcome()
+        fill(
+            self.body,
+            self.protect,
+            row(self.copy_button, *links * (not proposal.request.kit), None, spacing=14),
+            self.outcome,
+        )
+
+    @property
+    def proposal(self) -> Proposal:
+        return with_protection(self._proposal, self.protect.isChecked())
+
     def _copy(self) -> None:
-        QGuiApplication.clipboard().setText(install_command(self._proposal))
-        self.copy_button.setText(self.tr("Co&mmand copied"))
+        QGuiApplication.clipboard().setText(install_command(self.proposal))
+        self.copy_button.setText(tr("Co&mmand copied"))

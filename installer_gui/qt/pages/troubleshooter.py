@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QLineEdit, QPlainTextEdi
 
 from installer_gui.base.errors import WizardError
 from installer_gui.base.events import Event, Progress
+from installer_gui.base.language import tr
 from installer_gui.doctor.causes import Question
 from installer_gui.doctor.model import Check, Diagnosis, Finding
 from installer_gui.qt.pages.page import Page
@@ -33,7 +34,7 @@ from installer_gui.qt.widgets.status import StatusIcon, StatusLine
 class FindingBox(Box):
     def __init__(self, finding: Finding, leads: bool) -> None:
         super().__init__("failed" if leads else "plain", spacing=6)
-        sure = self.tr("Confirmed") if finding.confidence == "confirmed" else self.tr("Likely")
+        sure = tr("Confirmed") if finding.confidence == "confirmed" else tr("Likely")
         self.setAccessibleName(f"{finding.title}. {sure}")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         label = Label(sure if finding.id != "unknown" else "", "muted", wrap=False)
@@ -44,16 +45,16 @@ class FindingBox(Box):
         fill(self.body, *(Label(line, "muted") for line in finding.evidence))
         if finding.consequences:
             effects = holding(column(*map(Label, finding.consequences), spacing=4))
-            fill(self.body, Fold(self.tr("What else this explains"), effects))
+            fill(self.body, Fold(tr("What else this explains"), effects))
         fill(self.body, Label(finding.fix.summary))
         for step in finding.fix.steps:
             fill(self.body, Label(step.sentence))
             if step.command:
-                fill(self.body, CopyField(step.text, step.command, self.tr("Copy")))
+                fill(self.body, CopyField(step.text, step.command, tr("Copy")))
             if step.url:
                 fill(
                     self.body,
-                    button(self.tr("Open the page"), partial(open_page, step.url)),
+                    button(tr("Open the page"), partial(open_page, step.url)),
                 )
 
 
@@ -61,26 +62,25 @@ class TroubleshooterPage(Page):
     asked_to_check = Signal()
 
     def __init__(self, place: str, log: str, open_report: Callable[[], None]) -> None:
-        super().__init__("")
-        self.heading.setText(self.tr("Find the cause"))
+        super().__init__(tr("Find the cause"))
         self.setAcceptDrops(True)
         self.place = QLineEdit(place)
         self.place.setPlaceholderText(
-            self.tr("An environment, a project folder or a Python; or drop one here")
+            tr("An environment, a project folder or a Python; or drop one here")
         )
-        self.place.setAccessibleName(self.tr("Environment to check"))
+        self.place.setAccessibleName(tr("Environment to check"))
         self.place.textEdited.connect(self.changed)
         self.log = monospaced(QPlainTextEdit(log, tabChangesFocus=True))
-        self.log.setAccessibleName(self.tr("Error text"))
+        self.log.setAccessibleName(tr("Error text"))
         self.log.setFixedHeight(self.log.fontMetrics().height() * 7)
         self.log.textChanged.connect(self.changed)
-        self.paste = Fold(self.tr("Paste an &error"), self.log)
+        self.paste = Fold(tr("Paste an &error"), self.log)
         self.paste.set_open(bool(log))
-        self.report_link = button(self.tr("&Open a report…"), open_report, "link")
+        self.report_link = button(tr("&Open a report…"), open_report, "link")
         extras = row(self.paste, self.report_link)
         extras.setAlignment(self.report_link, Qt.AlignmentFlag.AlignTop)
         self.inputs = holding(
-            column(row(self.place, button(self.tr("B&rowse…"), self._browse)), extras, spacing=6)
+            column(row(self.place, button(tr("B&rowse…"), self._browse)), extras, spacing=6)
         )
         self._results = column(spacing=10)
         self._status: Label | None = None
@@ -102,8 +102,8 @@ class TroubleshooterPage(Page):
         self._take(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
 
     def show_busy(self) -> None:
-        self._status = Label(self.tr("Checking. Nothing is changed."), "muted")
-        refill(self._results, progress_bar(self.tr("Checking")), self._status)
+        self._status = Label(tr("Checking. Nothing is changed."), "muted")
+        refill(self._results, progress_bar(tr("Checking")), self._status)
 
     def show_nothing(self) -> None:
         self._status = None
@@ -139,7 +139,7 @@ class TroubleshooterPage(Page):
         announce(self, diagnosis.headline)
 
     def _question(self, question: Question, answer: Callable[[str, str], None]) -> Box:
-        choices = {a.text: a.cause for a in question.answers} | {self.tr("None of these"): ""}
+        choices = {a.text: a.cause for a in question.answers} | {tr("None of these"): ""}
         links = (
             button(literal(t), partial(answer, question.id, c), "link") for t, c in choices.items()
         )
@@ -151,10 +151,10 @@ class TroubleshooterPage(Page):
         grid.setVerticalSpacing(5)
         grid.setColumnStretch(3, 1)
         words = {
-            "passed": self.tr("Passed"),
-            "warning": self.tr("Warning"),
-            "failed": self.tr("Failed"),
-            "skipped": self.tr("Not checked"),
+            "passed": tr("Passed"),
+            "warning": tr("Warning"),
+            "failed": tr("Failed"),
+            "skipped": tr("Not checked"),
         }
         for line, check in enumerate(checks):
             cells = (

@@ -5,6 +5,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QWidget
 
 from installer_gui.base.frozen import plain_dll_search
+from installer_gui.base.language import tr
 from installer_gui.base.text import printable
 from installer_gui.plan.model import Notice
 from installer_gui.qt.widgets.basic import (
@@ -15,6 +16,7 @@ from installer_gui.qt.widgets.basic import (
     column,
     emphasised,
     monospaced,
+    refill,
     row,
 )
 from installer_gui.qt.widgets.status import StatusIcon, StatusLine
@@ -48,19 +50,17 @@ class CopyField(QWidget):
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self.field.text())
         self.copy_button.setMinimumWidth(self.copy_button.width())
-        self.copy_button.setText(self.tr("Copied"))
-        announce(self, self.tr("Copied"))
+        self.copy_button.setText(tr("Copied"))
+        announce(self, tr("Copied"))
 
 
 class NoticeBox(Box):
     def __init__(self, notice: Notice) -> None:
         super().__init__("warning", StatusLine("warning", notice.text))
         if notice.command:
-            self.body.addWidget(
-                CopyField(self.tr("Command"), notice.command, self.tr("Cop&y command"))
-            )
+            self.body.addWidget(CopyField(tr("Command"), notice.command, tr("Cop&y command")))
         if url := notice.url:
-            text = self.tr("&Open AMD's driver page")
+            text = tr("&Open AMD's driver page")
             self.body.addWidget(button(text, lambda: open_page(url)))
 
 
@@ -85,7 +85,7 @@ class LogView(QPlainTextEdit):
 
     def __init__(self, text: str = "", lines: int = 11) -> None:
         super().__init__(printable(text), readOnly=True, tabChangesFocus=True)
-        self.setAccessibleName(self.tr("Details"))
+        self.setAccessibleName(tr("Details"))
         self.setMaximumBlockCount(_MOST_LOG_LINES)
         self.setFixedHeight(monospaced(self).fontMetrics().height() * lines)
 
@@ -102,4 +102,21 @@ class ProblemBox(Box):
         self.setAccessibleName(f"{message} {hint}")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         if details:
-            words.addWidget(Fold(self.tr("&Details"), LogView(details)))
+            words.addWidget(Fold(tr("&Details"), LogView(details)))
+
+
+class Outcome(QWidget):
+    """Where a page says what came of a button. It takes no room until then."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._body = column()
+        self.setLayout(self._body)
+        self.hide()
+
+    def show_outcome(self, widget: QWidget | None) -> None:
+        refill(self._body, *filter(None, [widget]))
+        self.setVisible(widget is not None)
+        announce(
+            self, " ".join(label.text() for label in widget.findChildren(Label)) if widget else ""
+        )

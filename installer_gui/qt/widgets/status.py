@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from installer_gui.base.language import tr
 from installer_gui.qt.theme import Theme
 from installer_gui.qt.widgets.basic import Label, row
 
@@ -27,13 +28,13 @@ class StatusIcon(QWidget):
     def set_status(self, status: str) -> None:
         self.status = status
         words = {
-            "passed": self.tr("Done"),
-            "failed": self.tr("Failed"),
-            "warning": self.tr("Warning"),
-            "info": self.tr("Note"),
-            "skipped": self.tr("Not checked"),
-            "current": self.tr("In progress"),
-            "waiting": self.tr("Waiting"),
+            "passed": tr("Done"),
+            "failed": tr("Failed"),
+            "warning": tr("Warning"),
+            "info": tr("Note"),
+            "skipped": tr("Not checked"),
+            "current": tr("In progress"),
+            "waiting": tr("Waiting"),
         }
         self.setAccessibleName(words[status])
         self.update()

@@ -1,0 +1,188 @@
+"""Sorts a project's wishes into those that go to uv and those that would replace our PyTorch."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from installer_gui.base.text import listed, without_credentials
+from installer_gui.plan.model import in_torch_family
+from installer_gui.project.model import Need, Project, applies
+
+# What `pip freeze` lists beside NVIDIA's PyTorch: gigabytes that no other build loads.
+_CUDA_RUNTIME = re.compile(
+    r"nvidia-(cublas|cuda-.*|cudnn|cufft|cufile|curand|cusolver|cusparse(lt)?|nccl|nvjitlink"
+    r"|nvshmem|nvtx)(-cu\d+)?|cuda-(bindings|toolkit|pathfinder)"
+)
+_TORCH_SOURCE = re.compile(
+    r"pytorch|torch_(stable|nightly)|nvidia|repo\.radeon|amd\.com"
+    r"|[/+_-](cu\d{2,3}|cuda[\d.]*|rocm[\d.]*|xpu|cpu)(/|\.html|$)",
+    re.IGNORECASE,
+)
+# The package index has these only as built for its own PyTorch.
+_BOUND_TO_TORCH = ("torchvision", "torchaudio", "triton", "zentorch")
+
+
+class Held(Struct, frozen=True):
+    """PyTorch's own packages by version, and what they demand of ordinary libraries."""
+
+    versions: dict[str, str]
+    limits: tuple[str, ...] = ()
+
+    @property
+    def pins(self) -> list[str]:
+        return [f"{name}=={version}" for name, version in sorted(self.versions.items())]
+
+    @property
+    def barred(self) -> list[str]:
+        """Only PyPI's own PyTorch has no label after a plus sign."""
+        labelled = "+" in self.versions.get("torch", "")
+        return [name for name in _BOUND_TO_TORCH if labelled and name not in self.versions]
+
+
+class Wanted(Struct, frozen=True, kw_only=True):
+    """`overridden` are the project's lines that we do not follow; `notes` say why."""
+
+    held: Held
+    needs: tuple[Need, ...]
+    constraints: tuple[str, ...]
+    options: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    overridden: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def without_labels(versions: SpecifierSet) -> SpecifierSet:
+    """`==2.12.0+cu126` asks for 2.12.0, of which we may have another build."""
+    return SpecifierSet(re.sub(r"\+[^,]*", "", str(versions)).replace("===", "=="))
+
+
+def admits(requirement: Requirement, version: str) -> bool:
+    try:
+        return without_labels(requirement.specifier).contains(Version(version), prereleases=True)
+    except (InvalidVersion, ValueError):
+        return False
+
+
+def torch_range(project: Project, markers: Mapping[str, str], offered: str) -> str | None:
+    """The versions that the project asks for, unless `offered` is one of them."""
+    pins = [
+        need.requirement
+        for need in (*project.needs, *project.constraints)
+        if need.requirement and need.project == "torch" and need.applies(markers)
+    ]
+    if all(admits(pin, offered) for pin in pins):
+        return None
+    try:
+        return ",".join(str(without_labels(pin.specifier)) for pin in pins if pin.specifier)
+    except ValueError:
+        return None
+
+
+def sort_out(
+    project: Project, held: Held, markers: Mapping[str, str], own_index: bool = False
+) -> Wanted:
+    """With `own_index`, the user has named a package index, which beats the project's."""
+    sorter = _Sorter(held, markers)
+    needs = sorter.kept(project.needs, required=True)
+    constraints = sorter.kept(project.constraints, required=False)
+    notes, sources = [*sorter.notes, *project.ignored], []
+    if sorter.cuda:
+        notes.append(f"We leave out {len(sorter.cuda)} of NVIDIA's libraries, unused here.")
+    for source in dict.fromkeys(project.sources):
+        shown = without_credentials(source.location)
+        if _TORCH_SOURCE.search(shown) and not shown.startswith("file:"):
+            sorter.overridden.append(f"--{source.option} {shown}")
+            notes.append(f"We don't use {shown}, which holds packages for another PyTorch.")
+        elif own_index and source.option == "index-url":
+            notes.append(f"We use your package index, not the project's {shown}.")
+        else:
+            option = source.option.replace("extra-", "").replace("index-url", "extra-index-url")
+            sources.append(f"--{option} {source.location}")
+            notes.append(f"The project also takes packages from {shown}.")
+    return Wanted(
+        held=held,
+        needs=tuple(needs),
+        constraints=(*held.pins, *held.limits, *(need.line for need in constraints)),
+        options=tuple(project.options),
+        sources=tuple(sources),
+        overridden=tuple(dict.fromkeys(sorter.overridden)),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+class _Sorter:
+    def __init__(self, held: Held, markers: Mapping[str, str]) -> None:
+        self._held, self._markers = held, markers
+        self._limits = [Requirement(limit) for limit in held.limits]
+        self.overridden: list[str] = []
+        self.notes: list[str] = []
+        self.cuda: list[str] = []
+
+    def kept(self, needs: Iterable[Need], required: bool) -> list[Need]:
+        sorted_out = (self._sort(need, required) for need in needs if need.applies(self._markers))
+        return list(filter(None, sorted_out))
+
+    def _sort(self, need: Need, required: bool) -> Need | None:
+        name, requirement = need.project, need.requirement
+        if requirement is None:
+            return need
+        if version := self._held.versions.get(name):
+            other_build = requirement.url or "+" in str(requirement.specifier)
+            if not admits(requirement, version):
+                self._override(need, f"It gets {version} instead, which may not suit it.")
+            elif other_build and version not in need.text:
+                self._override(need, f"It gets {version}, our build of that version.")
+        elif name in self._held.barred or (in_torch_family(name) and name not in _BOUND_TO_TORCH):
+            if required:
+                self._override(need, "We leave it out, as it was built for another PyTorch.")
+        elif _CUDA_RUNTIME.fullmatch(name):
+            self.cuda += [name] * required
+            self.overridden += [need.text] * required
+        elif limit := self._limit_against(requirement):
+            self._override(need, f"PyTorch needs {limit}, so it gets that.")
+            return Need(name, Requirement(name))
+        else:
+            return need
+        return None
+
+    def _limit_against(self, requirement: Requirement) -> Requirement | None:
+        pins = [
+            s.version for s in requirement.specifier if s.operator == "==" and "*" not in s.version
+        ]
+        limits = (
+            x
+            for x in self._limits
+            if canonicalize_name(x.name) == canonicalize_name(requirement.name)
+        )
+        return next((limit for limit in limits for pin in pins if not admits(limit, pin)), None)
+
+    def _override(self, need: Need, outcome: str) -> None:
+        asked = without_credentials(need.text.partition(";")[0].strip())
+        self.overridden.append(asked)
+        self.notes.append(f"The project asks for {asked}. {outcome}")
+
+
+def unmet(
+    dependencies: Mapping[str, Sequence[Requirement]], held: Held, markers: Mapping[str, str]
+) -> list[str]:
+    """A sentence for each of the user's packages that wants more of PyTorch than is held."""
+    sentences = []
+    for name, declared in dependencies.items():
+        lacking = [
+            f"{need.name}{need.specifier}"
+            for need in declared
+            if (project := canonicalize_name(need.name)) in held.barred
+            or (project in held.versions and not admits(need, held.versions[project]))
+            if applies(need, markers)
+        ]
+        if lacking and not in_torch_family(name):
+            sentences.append(
+                f"{name} asks for {listed(lacking)}, which this PyTorch does not provide. It "
+                "stays installed, but may not work."
+            )
+    return sentences

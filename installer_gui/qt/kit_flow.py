@@ -1,0 +1,50 @@
+"""Making an offline kit from the plan on the review page."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from installer_gui.base.language import tr
+from installer_gui.qt.errand import Errand
+from installer_gui.qt.pages.kit import KitPage
+from installer_gui.qt.pages.page import TextPage
+from installer_gui.qt.pages.review import SummaryPage
+from installer_gui.qt.routes import Routes
+from installer_gui.qt.window import Action
+from installer_gui.transfer.kit import Manifest
+from installer_gui.workflow.kit_making import make_kit
+from installer_gui.workflow.kit_planning import KitProposal, propose_kit, request_for_kit
+from installer_gui.workflow.planning import Proposal
+from installer_gui.workflow.summary import kit_outcome, kit_rows
+
+
+class KitFlow(QObject):
+    def __init__(self, routes: Routes, proposal: Proposal, back: Callable[[], None]) -> None:
+        super().__init__(routes.window)
+        self._proposal, self._errand = proposal, Errand(routes, back)
+
+    def start(self) -> None:
+        page = KitPage(self._proposal.plan.gfx, self._proposal.computer.machine.system.family)
+
+        def propose() -> None:
+            request = request_for_kit(self._proposal, page.targets)
+            job = partial(propose_kit, self._proposal.computer, request, page.wish)
+            self._errand.prepare(tr("Working out the kit"), job, self._review)
+
+        def update_buttons() -> None:
+            self._errand.offer(Action(tr("&Next"), propose, enabled=page.is_complete))
+
+        page.changed.connect(update_buttons)
+        self._errand.show(page, None)
+        update_buttons()
+
+    def _review(self, kit: KitProposal) -> None:
+        def made(manifest: Manifest) -> None:
+            self._errand.finish(
+                TextPage(tr("The kit is ready"), kit_outcome(kit.wish.folder, manifest))
+            )
+
+        page = SummaryPage(tr("Ready to make the kit"), kit_rows(kit), kit.wanted.notes)
+        work = partial(self._errand.work, tr("Making the kit"), partial(make_kit, kit), made)
+        self._errand.review(page, tr("&Make the kit"), work)

@@ -1,0 +1,253 @@
+"""The list of environments, and the changes that start from it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from installer_gui.base.errors import WizardError
+from installer_gui.base.events import Task
+from installer_gui.base.language import tr
+from installer_gui.base.text import size
+from installer_gui.plan.request import Request
+from installer_gui.qt.errand import Errand, problem_box, save_setup
+from installer_gui.qt.pages.done import ResultPage
+from installer_gui.qt.pages.environments import EnvironmentsPage, Row
+from installer_gui.qt.pages.page import BusyPage, Page, TextPage
+from installer_gui.qt.pages.review import SummaryPage
+from installer_gui.qt.routes import Routes
+from installer_gui.qt.tool_flow import ToolFlow
+from installer_gui.qt.widgets.basic import Label, fill
+from installer_gui.qt.widgets.panels import open_page
+from installer_gui.qt.widgets.status import StatusLine
+from installer_gui.qt.window import Action
+from installer_gui.tools.jupyter import has_jupyter
+from installer_gui.verify.model import Verification
+from installer_gui.workflow import housekeeping
+from installer_gui.workflow.changing import Rollback, propose_rollback, propose_update, roll_back
+from installer_gui.workflow.computer import examine
+from installer_gui.workflow.exporting import Export, export_environment
+from installer_gui.workflow.installing import Installation, install
+from installer_gui.workflow.listing import Listed, list_environments, measure, settled
+from installer_gui.workflow.planning import Proposal
+from installer_gui.workflow.summary import headline, outcome_headline, plan_notes, plan_rows
+from installer_gui.workflow.testing import find_target, verify_target
+
+
+class ListFlow(QObject):
+    def __init__(self, routes: Routes) -> None:
+        super().__init__(routes.window)
+        self._routes, self._window, self._worker = routes, routes.window, routes.jobs.worker
+        self._errand = Errand(routes, self.start)
+        self._close = Action(tr("&Close"), routes.window.close)
+
+    def start(self, note: QWidget | None = None) -> None:
+        """Even reading waits for a worker: a folder may be on a drive that is asleep."""
+        self._show(BusyPage(tr("Your environments"), tr("Reading them…")), None)
+        self._worker.start(
+            lambda _: list_environments(),
+            partial(self._listed, note),
+            lambda error: self._listed(problem_box(error), []),
+        )
+
+    def _show(self, page: Page, primary: Action | None, back: Action | None = None) -> None:
+        self._worker.abandon()
+        self._window.set_steps(tr("Environments"), in_order=False)
+        self._window.banner.hide()
+        self._window.show_page(page, 0)
+        self._window.set_actions(primary, back, self._close)
+
+    def _listed(self, note: QWidget | None, entries: list[Listed]) -> None:
+        links = (
+            Action(tr("&Add existing…"), self._add_existing),
+            Action(tr("&Troubleshoot"), self._routes.troubleshoot),
+        )
+        page = EnvironmentsPage(list(map(self._row, entries)), note, links, self._clear_cache)
+        self._show(
+            page,
+            Action(tr("&New environment"), partial(self._routes.install, self._routes.sources)),
+        )
+        self._worker.start(partial(measure, entries), page.show_sizes, lambda _error: None)
+
+    def _row(self, entry: Listed) -> Row:
+        folder, routes = entry.environment.folder, self._routes
+        request, ours = (
+            replace(routes.sources, folder=folder),
+            entry.ours and entry.status != "unfinished",
+        )
+        remove = Action(tr("Remove…"), partial(self._remove, folder))
+        if entry.status == "missing":
+            return Row(entry, remove, ())
+        if entry.status == "unfinished":
+            return Row(
+                entry, Action(tr("Resume"), partial(self._resume, folder, request)), (remove,)
+            )
+        repair = Action(
+            tr("Repair"), partial(routes.troubleshoot, entry.environment.python, "", "repair")
+        )
+        menu = (
+            (True, Action(tr("Test"), partial(self._test, entry))),
+            (entry.is_usable, repair),
+            (entry.is_usable, Action(tr("Install requirements…"), partial(self._add, entry))),
+            (
+                ours,
+                Action(tr("Change card…"), partial(routes.install, request, other_card=True)),
+            ),
+            (ours, Action(tr("Update…"), partial(self._update, request))),
+            (
+                entry.can_roll_back,
+                Action(tr("Go back to previous version…"), partial(self._roll_back, request)),
+            ),
+            (
+                entry.is_usable,
+                Action(
+                    tr("Stop protecting PyTorch…") if entry.protected else tr("Protect PyTorch…"),
+                    partial(self._protect, entry),
+                ),
+            ),
+            (ours, Action(tr("Save setup file…"), partial(self._export, folder))),
+            (True, Action(tr("Show folder"), partial(open_page, folder.as_uri()))),
+            (True, remove),
+        )
+        main = Action(tr("Open"), partial(self._open, entry)) if entry.is_usable else repair
+        return Row(entry, main, tuple(action for offered, action in menu if offered))
+
+    def _open(self, entry: Listed) -> None:
+        tools = ToolFlow(self._routes, entry.environment, partial(self._open, entry))
+        panel, main = tools.panel("notebooks" if has_jupyter(entry.environment) else "plain")
+        page = Page(entry.name)
+        fill(page.body, Label(", ".join(entry.facts), "muted"), panel)
+        self._show(page, main, self._errand.back)
+
+    def _add(self, entry: Listed) -> None:
+        ToolFlow(self._routes, entry.environment, self.start).ask_for_packages()
+
+    def _add_existing(self) -> None:
+        title = tr("Choose an environment, or a project that holds one")
+        if picked := QFileDialog.getExistingDirectory(self._window, title):
+            try:
+                housekeeping.add_existing(Path(picked))
+            except (WizardError, OSError) as problem:
+                self.start(problem_box(problem))
+            else:
+                self.start()
+
+    def _resume(self, folder: Path, request: Request) -> None:
+        def go_on(is_there: bool) -> None:
+            self.start() if is_there else self._routes.install(request)
+
+        self._errand.work(tr("Undoing the unfinished change"), lambda _: settled(folder), go_on)
+
+    def _test(self, entry: Listed) -> None:
+        def job(task: Task) -> Verification:
+            machine = examine(None, task.cancel).machine
+            return verify_target(
+                find_target(entry.environment.python), machine, self._routes.sources, task
+            )
+
+        def tested(result: Verification) -> None:
+            page = ResultPage(headline(result), result)
+            self._errand.finish(page, None if result.passed else entry.environment.folder)
+
+        self._errand.work(tr("Testing PyTorch"), job, tested)
+
+    def _update(self, request: Request) -> None:
+        def review(proposal: Proposal) -> None:
+            if proposal.changes_torch:
+                self._review(
+                    tr("Ready to update"),
+                    tr("&Update"),
+                    proposal,
+                    partial(install, proposal),
+                )
+            else:
+                text = tr("PyTorch {0} is the newest that its source has for this card.")
+                self.start(StatusLine("passed", text.format(proposal.plan.torch)))
+
+        self._errand.prepare(
+            tr("Looking for a newer PyTorch"),
+            lambda task: propose_update(examine(None, task.cancel), request, task),
+            review,
+        )
+
+    def _roll_back(self, request: Request) -> None:
+        def review(way: Rollback) -> None:
+            self._review(
+                tr("Ready to go back"),
+                tr("&Go back"),
+                way.proposal,
+                partial(roll_back, way),
+            )
+
+        self._errand.prepare(
+            tr("Reading the previous version"),
+            lambda task: propose_rollback(examine(None, task.cancel), request),
+            review,
+        )
+
+    def _review(
+        self, heading: str, verb: str, proposal: Proposal, job: Callable[[Task], Installation]
+    ) -> None:
+        def changed(done: Installation) -> None:
+            page = ResultPage(outcome_headline(proposal, done), done.verification, done.notices)
+            self._errand.finish(page, proposal.folder if done.failed else None)
+
+        page = SummaryPage(
+            heading, plan_rows(proposal), plan_notes(proposal), proposal.plan.warnings
+        )
+        self._errand.review(
+            page, verb, partial(self._errand.work, tr("Changing PyTorch"), job, changed)
+        )
+
+    def _confirm(self, question: str, text: str, verb: str, job: Callable[[Task], str]) -> None:
+        def apply() -> None:
+            self._errand.work(
+                verb.replace("&", ""), job, lambda said: self.start(StatusLine("passed", said))
+            )
+
+        self._errand.review(TextPage(question, text), verb, apply)
+
+    def _protect(self, entry: Listed) -> None:
+        def job(_task: Task) -> str:
+            return housekeeping.protect(entry.environment, not entry.protected)
+
+        question = tr("Stop protecting PyTorch?") if entry.protected else tr("Protect PyTorch?")
+        text = tr("While it is protected: {0}").format(housekeeping.PROTECTION)
+        self._confirm(
+            question,
+            text,
+            tr("&Stop protecting") if entry.protected else tr("&Protect"),
+            job,
+        )
+
+    def _remove(self, folder: Path) -> None:
+        def review(removal: housekeeping.Removal) -> None:
+            self._confirm(
+                tr("Remove this environment?"),
+                removal.description,
+                tr("&Remove"),
+                lambda _: housekeeping.carry_out(removal),
+            )
+
+        self._errand.prepare(
+            tr("Measuring the environment"),
+            lambda _: housekeeping.propose_removal(folder),
+            review,
+        )
+
+    def _clear_cache(self, held: int) -> None:
+        question = tr("Clear {0} of downloads?").format(size(held))
+        self._confirm(question, housekeeping.CLEARING, tr("C&lear"), housekeeping.clear_cache)
+
+    def _export(self, folder: Path) -> None:
+        def save(export: Export) -> None:
+            self.start(save_setup(self._window, export))
+
+        self._errand.prepare(
+            tr("Reading the environment"),
+            lambda task: export_environment(folder, examine(None, task.cancel).machine),
+            save,
+        )

@@ -1,0 +1,26 @@
+"""What each part of the window may ask of the others."""
+
+from pathlib import Path
+from typing import Literal, Protocol
+
+from installer_gui.plan.request import Request
+from installer_gui.qt.jobs import Jobs
+from installer_gui.qt.window import Window
+
+Goal = Literal["check", "repair", "report"]
+
+
+class Routes(Protocol):
+    window: Window
+    jobs: Jobs
+    snapshot: Path | None
+    # The indexes, proxy and time limit that the program was started with.
+    sources: Request
+
+    def show_list(self) -> None: ...
+
+    def install(self, request: Request, other_card: bool = False) -> None: ...
+
+    def troubleshoot(
+        self, place: Path | None = None, log: str = "", goal: Goal = "check"
+    ) -> None: ...

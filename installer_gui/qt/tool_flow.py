@@ -1,0 +1,154 @@
+"""What the buttons under a working environment do: terminal, VS Code, JupyterLab, packages."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QWidget
+
+from installer_gui.base.errors import WizardError
+from installer_gui.base.events import Task
+from installer_gui.base.language import tr
+from installer_gui.install.environment import Environment
+from installer_gui.plan.request import Request
+from installer_gui.qt.errand import Errand, problem_box
+from installer_gui.qt.pages.done import ResultPage
+from installer_gui.qt.pages.jupyter import JupyterPage
+from installer_gui.qt.pages.packages import PackagesPage
+from installer_gui.qt.pages.review import SummaryPage
+from installer_gui.qt.routes import Routes
+from installer_gui.qt.widgets.panels import open_page
+from installer_gui.qt.widgets.status import StatusLine
+from installer_gui.qt.widgets.tools import Tool, ToolsPanel
+from installer_gui.qt.window import Action
+from installer_gui.tools.jupyter import Server, has_jupyter
+from installer_gui.tools.vscode import find_vscode
+from installer_gui.workflow import opening
+from installer_gui.workflow.adding import Added, Addition, add, propose_addition
+from installer_gui.workflow.computer import examine
+from installer_gui.workflow.purposes import Purpose
+from installer_gui.workflow.summary import added_headline, addition_notes, addition_rows
+
+
+class ToolFlow(QObject):
+    """`back` shows the page with the panel again."""
+
+    def __init__(self, routes: Routes, environment: Environment, back: Callable[[], None]) -> None:
+        super().__init__(routes.window)
+        self._routes, self._environment = routes, environment
+        self._errand, self._folder = Errand(routes, back), opening.work_folder(environment)
+        self._request = replace(routes.sources, folder=environment.python)
+
+    def panel(self, purpose: Purpose) -> tuple[ToolsPanel, Action]:
+        """The tool that suits the purpose is the window's main button."""
+        tools = {
+            "terminal": Tool(
+                tr("Open &terminal"), tr("With this environment active."), self._terminal
+            ),
+            "vscode": Tool(
+                tr("Open in &VS Code"),
+                tr("Sets the interpreter for {0}.").format(self._folder),
+                self._vscode,
+            ),
+            "jupyter": Tool(
+                tr("Open &JupyterLab"),
+                tr("Adds a kernel, and a sample notebook in {0}.").format(self._folder),
+                self._jupyter,
+            ),
+            "add": Tool(
+                tr("Install &requirements…"),
+                tr("Keeps this PyTorch."),
+                self.ask_for_packages,
+            ),
+        }
+        if not find_vscode():
+            del tools["vscode"]
+        main = (
+            tools.get({"notebooks": "jupyter", "project": "vscode"}.get(purpose, ""))
+            or tools["terminal"]
+        )
+        self._panel = ToolsPanel(self._environment, list(tools.values()))
+        return self._panel, Action(main.title.replace("&", ""), main.run, commits=True)
+
+    def _attempt(self, job: Callable[[], object], said: str) -> None:
+        outcome: QWidget
+        try:
+            job()
+            outcome = StatusLine("passed", said)
+        except (WizardError, OSError) as problem:
+            outcome = problem_box(problem)
+        self._panel.show_outcome(outcome)
+
+    def _terminal(self) -> None:
+        self._attempt(
+            partial(opening.open_terminal, self._environment, self._folder),
+            tr("A terminal is opening."),
+        )
+
+    def _vscode(self) -> None:
+        self._attempt(
+            lambda: opening.open_editor(opening.prepare_editor(self._environment, self._folder)),
+            f"{tr('VS Code is opening.')} {opening.IF_ALREADY_CHOSEN}",
+        )
+
+    def _jupyter(self) -> None:
+        if not has_jupyter(self._environment):
+            self._propose(replace(self._request, notebooks=True))
+        else:
+            job = partial(opening.open_jupyter, self._environment, self._folder)
+            self._errand.work(tr("Starting JupyterLab"), job, self._show_server)
+
+    def _show_server(self, server: Server) -> None:
+        def stop() -> None:
+            self._errand.work(
+                tr("Stopping JupyterLab"),
+                lambda _: server.stop(),
+                lambda _: self._errand.back.run(),
+            )
+
+        tunnel = opening.tunnel_command(server.port)
+        self._errand.finish(JupyterPage(server.url, tunnel, stop))
+        if not tunnel:
+            open_page(server.url)
+
+    def ask_for_packages(self) -> None:
+        page = PackagesPage(self._folder)
+
+        def update_buttons() -> None:
+            request = page.answer(self._request)
+            forward = partial(self._propose, request or self._request)
+            self._errand.offer(Action(tr("&Next"), forward, enabled=request is not None))
+
+        page.changed.connect(update_buttons)
+        self._errand.show(page, None)
+        update_buttons()
+
+    def _propose(self, request: Request) -> None:
+        def job(task: Task) -> Addition:
+            return propose_addition(examine(None, task.cancel), request, task)
+
+        self._errand.prepare(tr("Working out the packages"), job, self._review)
+
+    def _review(self, addition: Addition) -> None:
+        def apply() -> None:
+            self._errand.work(
+                tr("Installing packages"),
+                partial(add, addition),
+                partial(self._added, addition),
+            )
+
+        page = SummaryPage(
+            tr("Ready to add"),
+            addition_rows(addition),
+            addition_notes(addition),
+            addition.warnings,
+        )
+        self._errand.review(page, tr("&Install"), apply)
+
+    def _added(self, addition: Addition, added: Added) -> None:
+        if addition.request.notebooks and not added.undone:
+            self._jupyter()
+        else:
+            page = ResultPage(added_headline(added), added.verification, added.notices)
+            self._errand.finish(page, self._environment.folder if added.undone else None)

@@ -1,0 +1,107 @@
+"""Downloads files into a kit's folder, and reads what its source archives need to be built."""
+
+import shutil
+import tarfile
+import tomllib
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from installer_gui.base.events import Progress, Step, Task
+from installer_gui.base.http import Http
+from installer_gui.catalog.folder import FolderCatalog
+from installer_gui.catalog.model import Catalog, File
+from installer_gui.catalog.remote import RemoteCatalog
+from installer_gui.download.fetcher import Fetcher, Spoiled
+from installer_gui.install.transaction import link_or_copy
+from installer_gui.install.uv import is_url
+from installer_gui.plan.model import Download
+
+_MOST_PYPROJECT_BYTES = 1 << 20
+# What uv and pip assume of an archive that does not say.
+_USUAL_BUILD_REQUIREMENTS = ["setuptools>=40.8.0"]
+
+
+class KitBackedCatalog:
+    """An index whose wheels we read from our own copy, once we have one."""
+
+    def __init__(self, index: Catalog, folder: Path) -> None:
+        self.name, self.location = index.name, index.location
+        self._index, self._folder = index, folder
+
+    def files(self, projects: Iterable[str]) -> Mapping[str, tuple[File, ...]]:
+        return self._index.files(projects)
+
+    def sizes(self, files: Iterable[File]) -> Mapping[File, int | None]:
+        return self._index.sizes(files)
+
+    def requirements(self, files: Iterable[File]) -> Mapping[File, tuple[Requirement, ...] | None]:
+        wanted = list(files)
+        here = [file for file in wanted if (self._folder / file.filename).exists()]
+        return {
+            **self._index.requirements(file for file in wanted if file not in here),
+            **FolderCatalog(self._folder).requirements(here),
+        }
+
+
+def gather(downloads: Sequence[Download], folder: Path, http: Http, task: Task) -> None:
+    """After a failure, what was fetched stays in the download cache for the next try."""
+    remote = [download for download in downloads if is_url(download.source)]
+    for download in downloads:
+        if download not in remote:
+            task.cancel.check()
+            name = download.file.filename
+            shutil.copyfile(Path(download.source, name), folder / name)
+    catalog, fetcher, done = RemoteCatalog("", "", http), Fetcher(http), False
+    try:
+        stamps = catalog.stamps(download.file for download in remote)
+        transfers = [fetcher.start(file, stamp) for file, stamp in stamps.items()]
+        for transfer in transfers:
+            for _ in fetcher.ready_spans(transfer):
+                have = sum(t.part.done_bytes for t in transfers)
+                total = max(have, sum(t.size or 0 for t in transfers))
+                task.emit(Progress(Step.DOWNLOAD, transfer.file.project, have, total))
+            # AMD's index gives no hashes, and the manifest must not vouch for a damaged file.
+            if not transfer.file.sha256 and not _is_whole(transfer.part.path, transfer.file, task):
+                transfer.spoiled = True
+                raise Spoiled(transfer.file, "is damaged")
+        for transfer in transfers:
+            link_or_copy(transfer.part.path, folder / transfer.file.filename)
+        done = True
+    finally:
+        fetcher.close(installed=done)
+
+
+def _is_whole(path: Path, file: File, task: Task) -> bool:
+    try:
+        if file.filename.endswith(".tar.gz"):
+            with tarfile.open(path, "r:gz") as source:
+                return bool(source.getnames())
+        with zipfile.ZipFile(path) as archive:
+            for name in archive.namelist():
+                with archive.open(name) as member:
+                    while member.read(1 << 20) and not task.cancel.cancelled:
+                        pass
+    except Exception:  # each layer of an archive has errors of its own
+        return False
+    task.cancel.check()
+    return True
+
+
+def build_requirements(archive: Path) -> list[Requirement]:
+    def is_pyproject(name: str) -> bool:
+        return name.partition("/")[2] == "pyproject.toml"
+
+    if archive.suffix == ".zip":
+        with zipfile.ZipFile(archive) as zipped:
+            texts = [zipped.read(name) for name in zipped.namelist() if is_pyproject(name)]
+    else:
+        with tarfile.open(archive, "r:gz") as tar:
+            members = (tar.extractfile(member) for member in tar if is_pyproject(member.name))
+            texts = [member.read(_MOST_PYPROJECT_BYTES) for member in members if member]
+    table = (
+        tomllib.loads(texts[0].decode(errors="replace")).get("build-system", {}) if texts else {}
+    )
+    return [Requirement(line) for line in table.get("requires", _USUAL_BUILD_REQUIREMENTS)]

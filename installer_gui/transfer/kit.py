@@ -1,0 +1,136 @@
+"""An offline kit on disk: its manifest, and whether it is whole and fits this computer."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.events import CancelToken
+from installer_gui.base.files import UserFile, children
+from installer_gui.base.text import listed
+from installer_gui.base.threads import side_by_side
+from installer_gui.catalog.pages import parse_filename
+from installer_gui.machine.model import Machine
+from installer_gui.plan.cards import choose_cards
+from installer_gui.plan.model import Interpreter
+from installer_gui.plan.request import Request
+
+MANIFEST_NAME = "kit.json"
+WHEELS, PYTHON = "wheels", "python"
+_COPY_AGAIN = "Copy the kit again, or make a new one with `torch-wizard kit`."
+MANIFEST_FILE = UserFile("kit manifest", max_bytes=4 << 20, hint=_COPY_AGAIN)
+_FILE_NAME = re.compile(rf"({WHEELS}|{PYTHON})/\w[\w.+!%-]*", re.ASCII)
+
+
+class KitFile(Struct, frozen=True):
+    size: int
+    sha256: str
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = 1
+    os: Literal["windows", "linux"]
+    # Empty for the processor.
+    targets: tuple[str, ...]
+    python: Interpreter
+    torch: str
+    zentorch: bool = False
+    packages: tuple[str, ...] = ()
+    files: dict[str, KitFile]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(file.size for file in self.files.values())
+
+
+class Kit(Struct, frozen=True):
+    folder: Path
+    manifest: Manifest
+
+    @property
+    def python_archive(self) -> Path | None:
+        names = (name for name in self.manifest.files if name.startswith(f"{PYTHON}/"))
+        return next((self.folder / name for name in names), None)
+
+
+def open_kit(place: Path) -> Kit:
+    """From its folder or its manifest."""
+    path = place if place.is_file() else place / MANIFEST_NAME
+    manifest = MANIFEST_FILE.read_json(path, Manifest)
+    if odd := [name for name in manifest.files if not _FILE_NAME.fullmatch(name)]:
+        raise MANIFEST_FILE.refusal(path, f"{odd[0][:80]!r} is not a file of a kit")
+    if not re.fullmatch(r"3\.[0-9]{1,2}\.[0-9]{1,3}", manifest.python.version):
+        raise MANIFEST_FILE.refusal(path, "its Python has no version such as 3.13.1")
+    python = replace(manifest.python, executable=None)
+    return Kit(path.parent, replace(manifest, python=python))
+
+
+def with_kit(request: Request, kit: Kit, machine: Machine) -> Request:
+    """Refuses a computer that the kit was not made for."""
+    manifest, wheels = kit.manifest, str(kit.folder / WHEELS)
+    if manifest.os != machine.system.family:
+        system = machine.system.family
+        raise _lacks(
+            f"is for {manifest.os.capitalize()}", f"runs {system.capitalize()}", f"--os {system}"
+        )
+    on_cpu = not manifest.targets and not (request.gpus or request.gfx)
+    request = replace(
+        request,
+        cpu=request.cpu or on_cpu,
+        zentorch=request.zentorch or (on_cpu and manifest.zentorch),
+        pypi_torch=False,
+        index_url=wheels,
+        package_index=wheels,
+        python=request.python or manifest.python.label,
+        torch=request.torch or manifest.torch,
+        packages=tuple(dict.fromkeys((*manifest.packages, *request.packages))),
+    )
+    needed = list(dict.fromkeys(card.gfx for card in choose_cards(machine, request).cards))
+    if set(needed) - set(manifest.targets) or bool(needed) != bool(manifest.targets):
+        raise _lacks(
+            f"covers {listed(manifest.targets) or 'only the processor'}",
+            f"needs {listed(needed) or 'a build for the processor'}",
+            f"--gfx {','.join(needed)}" if needed else "--cpu",
+        )
+    return request
+
+
+def _lacks(kit: str, computer: str, flags: str) -> Refusal:
+    hint = f"On a computer with a connection, make one with `torch-wizard kit -o FOLDER {flags}`."
+    return Refusal("kit-lacks", f"This kit {kit}. This computer {computer}.", hint=hint)
+
+
+def describe_file(path: Path, cancel: CancelToken) -> KitFile:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            cancel.check()
+            digest.update(block)
+        return KitFile(file.tell(), digest.hexdigest())
+
+
+def check_kit(kit: Kit, cancel: CancelToken) -> None:
+    def problem(name: str) -> str | None:
+        path, listed_as = kit.folder / name, kit.manifest.files.get(name)
+        if listed_as is None:
+            return "is not in the manifest, so it can't be checked"
+        if not path.is_file():
+            return "is missing"
+        expected = replace(listed_as, sha256=listed_as.sha256.lower())
+        whole = path.stat().st_size == expected.size and describe_file(path, cancel) == expected
+        return None if whole else "does not match its checksum"
+
+    # uv would take any package that lies in the folder.
+    lying = (p.name for p in children(kit.folder / WHEELS) if parse_filename(p.name, ""))
+    names = sorted(
+        {*kit.manifest.files, *(f"{WHEELS}/{n}" for n in lying if not n.startswith("."))}
+    )
+    for name, found in zip(names, side_by_side(problem, names, cancel, workers=2), strict=True):
+        if found:
+            raise Refusal(
+                "damaged-kit", f"In the kit {kit.folder}, {name} {found}.", hint=_COPY_AGAIN
+            )

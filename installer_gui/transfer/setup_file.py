@@ -1,0 +1,175 @@
+"""setup.toml: an environment's versions, and a rule for choosing the card on another computer."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.files import IN_QUOTES, UserFile, replace_text, unwritable
+from installer_gui.base.text import listed
+from installer_gui.install.uv import is_url
+from installer_gui.machine.model import Machine
+from installer_gui.machine.targets import parse_target
+from installer_gui.plan.request import PYTHON_VERSION, Request
+from installer_gui.project.lines import BadLine, parse_need, quoted
+
+SETUP_FILE = UserFile(
+    "setup file",
+    max_bytes=1 << 20,
+    hint="Correct it, or write a new one with `torch-wizard export`.",
+    keywords=("card", "channel"),
+)
+_KINDS = ("recommended", "discrete", "integrated", "cpu")
+_PROJECT_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?")
+
+
+class Setup(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format: int = 1
+    # One of _KINDS, or targets.
+    card: str | tuple[str, ...] = "recommended"
+    torch: str | None = None
+    python: str | None = None
+    zentorch: bool = False
+    channel: Literal["stable", "nightly"] = "stable"
+    index_url: str | None = None
+    package_index: str | None = None
+    protect: bool = True
+    packages: tuple[str, ...] = ()
+    # Checked by hand, so that a mistake can be named by its own key.
+    versions: dict[str, Any] = {}
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        if self.card in _KINDS:
+            return ()
+        names = self.card.split(",") if isinstance(self.card, str) else self.card
+        return tuple(parse_target(name) or name for name in names)
+
+
+def read_setup(path: Path) -> Setup:
+    setup = SETUP_FILE.read_toml(path, Setup)
+    setup = replace(setup, versions={canonicalize_name(n): v for n, v in setup.versions.items()})
+    for key, problem in _mistakes(setup, path.parent):
+        raise SETUP_FILE.refusal(path, f"{SETUP_FILE.place_of(key, path)}: {problem}")
+
+    def located(place: str | None) -> str | None:
+        as_it_is = not place or is_url(place) or place.startswith(("file:", "~"))
+        return place if as_it_is else str(path.parent / str(place))
+
+    return replace(
+        setup,
+        versions={name: str(Version(version)) for name, version in setup.versions.items()},
+        index_url=located(setup.index_url),
+        package_index=located(setup.package_index),
+        packages=tuple(parse_need(line, path.parent).line for line in setup.packages),
+    )
+
+
+def _mistakes(setup: Setup, folder: Path) -> Iterator[tuple[str, str]]:
+    if setup.card not in _KINDS and not (setup.targets and all(map(parse_target, setup.targets))):
+        yield "card", f"it must be {', '.join(_KINDS)}, or targets such as gfx1201"
+    if setup.zentorch and setup.card != "cpu":
+        yield "zentorch", 'it needs card = "cpu"'
+    if setup.python and not PYTHON_VERSION.fullmatch(setup.python.strip()):
+        yield "python", f'{quoted(setup.python)} is not a version such as "3.13"'
+    for key, version in (("torch", setup.torch or "0"), *setup.versions.items()):
+        try:
+            Version(version if isinstance(version, str) else "")
+        except (InvalidVersion, ValueError):
+            yield (
+                key,
+                f"{quoted(version)} is not a version" if isinstance(version, str) else IN_QUOTES,
+            )
+        if not _PROJECT_NAME.fullmatch(key):
+            yield "versions", f"{quoted(key)} is not a package's name"
+    for key in setup.versions.keys() & {
+        canonicalize_name(name) for name in Setup.__struct_fields__
+    }:
+        yield key, "it belongs above [versions]"
+    for line in setup.packages:
+        try:
+            parse_need(line, folder)
+        except BadLine as problem:
+            yield "packages", str(problem)
+
+
+def with_setup(request: Request, setup: Setup) -> Request:
+    """All but the card. Whatever the user has given beside the file wins."""
+    on_cpu = setup.card == "cpu" and not (request.gpus or request.gfx)
+    same_kind = (on_cpu or request.on_cpu) == (setup.card == "cpu")
+    same_build = same_kind and not (request.torch or request.rocm)
+    own_source = request.index_url or request.pypi_torch or not same_kind
+    return replace(
+        request,
+        cpu=request.cpu or on_cpu,
+        zentorch=request.zentorch or (on_cpu and setup.zentorch),
+        python=request.python or (setup.python and setup.python.strip()),
+        torch=setup.torch if same_build else request.torch,
+        channel="nightly" if "nightly" in (request.channel, setup.channel) else "stable",
+        index_url=request.index_url if own_source else setup.index_url,
+        package_index=request.package_index or setup.package_index,
+        protect=setup.protect if request.protect is None else request.protect,
+        packages=tuple(dict.fromkeys((*setup.packages, *request.packages))),
+        versions=tuple(setup.versions.items()) if same_build else (),
+    )
+
+
+def with_card_by_rule(request: Request, setup: Setup, machine: Machine) -> Request:
+    if request.on_cpu or request.gpus or request.gfx or setup.card == "recommended":
+        return request
+    fitting = [
+        g for g in machine.gpus if g.usable and (g.kind == setup.card or g.gfx in setup.targets)
+    ]
+    best = max(fitting, key=lambda g: (g.kind == "discrete", g.memory_bytes or 0), default=None)
+    if best is None and (not setup.targets or any(gpu.gfx for gpu in machine.amd_gpus)):
+        wanted = listed(setup.targets, "or") or f"an AMD GPU that is {setup.card}"
+        has = listed(f"{g.name} ({g.gfx})" for g in machine.gpus if g.usable) or "no usable AMD GPU"
+        raise Refusal(
+            "no-such-gpu",
+            f"The setup file asks for {wanted}. This computer has {has}.",
+            hint='Set card = "recommended" in the file, or name a card with --gpu.',
+        )
+    return replace(request, gpus=(best.id,) if best else (), gfx=setup.targets)
+
+
+def setup_text(setup: Setup) -> str:
+    def text(value: object) -> str:
+        """JSON's strings, lists and booleans are TOML's too."""
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+    plain = Setup()
+    lines = [
+        "# Repeat this environment with: torch-wizard install FOLDER --setup THIS_FILE",
+        f"format = {setup.format}",
+        "",
+        '# "recommended", "discrete", "integrated", "cpu", or targets such as ["gfx1201"].',
+        f"card = {text(setup.card)}",
+    ]
+    for key in ("torch", "python", "zentorch", "channel", "index_url", "package_index", "protect"):
+        if getattr(setup, key) != getattr(plain, key):
+            lines.append(f"{key} = {text(getattr(setup, key))}")
+    lines += ["", "packages = [", *(f"    {text(line)}," for line in setup.packages), "]"]
+    lines += ["", "# Used wherever one of these is needed.", "[versions]"]
+    lines += [f"{name} = {text(version)}" for name, version in sorted(setup.versions.items())]
+    return "\n".join(lines) + "\n"
+
+
+def write_setup(path: Path, setup: Setup) -> None:
+    """Replaces no other kind of file."""
+    if path.exists():
+        try:
+            read_setup(path)
+        except Refusal:
+            message = f"{path} exists, and is not a setup file."
+            raise Refusal("file-exists", message, hint="Choose another name.") from None
+    try:
+        replace_text(path, setup_text(setup))
+    except OSError as error:
+        raise unwritable(path, error) from error

@@ -1,0 +1,164 @@
+"""Adds a project's packages to an environment that is there, whoever made it."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import Refusal, UsageError
+from installer_gui.base.events import Step, StepsPlanned, Task
+from installer_gui.base.logs import kept_log
+from installer_gui.install import register
+from installer_gui.install.changes import working_python
+from installer_gui.install.environment import Environment
+from installer_gui.install.extras import Rehearsal, held_in, rehearse
+from installer_gui.install.in_use import check_not_in_use
+from installer_gui.install.receipt import read_receipt, write_receipt
+from installer_gui.install.transaction import locked, recover, transaction
+from installer_gui.plan.compatibility import marker_environment
+from installer_gui.plan.model import Interpreter, Notice
+from installer_gui.plan.no_build import NO_BUILD
+from installer_gui.plan.pythons import within
+from installer_gui.plan.request import Request
+from installer_gui.project.holding import torch_range
+from installer_gui.project.model import Project
+from installer_gui.verify.model import Verification
+from installer_gui.workflow.changing import remembered
+from installer_gui.workflow.computer import Computer
+from installer_gui.workflow.extras import Extras, add_packages, left_wanting, project_of, wanted_for
+from installer_gui.workflow.installing import install
+from installer_gui.workflow.planning import Proposal, checked, propose
+from installer_gui.workflow.testing import find_venv, run_test
+
+
+class Addition(Struct, frozen=True, kw_only=True):
+    """`other_torch` is set if the project asks for a version that we have a build of."""
+
+    computer: Computer
+    request: Request
+    environment: Environment
+    project: Project
+    markers: dict[str, str]
+    extras: Extras
+    other_torch: Proposal | None = None
+    warnings: tuple[Notice, ...] = ()
+
+
+class Added(Struct, frozen=True, kw_only=True):
+    installed: tuple[str, ...]
+    verification: Verification | None
+    notices: tuple[Notice, ...] = ()
+    undone: bool = False
+
+
+class _BrokeIt(Exception):
+    def __init__(self, verification: Verification) -> None:
+        self.verification = verification
+
+
+def propose_addition(computer: Computer, request: Request, task: Task) -> Addition:
+    if not (request.requirements or request.packages or request.notebooks):
+        raise UsageError("There is nothing to add.", hint="Name packages, or a file with -r.")
+    request, environment = checked(request), find_venv(request.folder)
+    project, receipt = project_of(request), read_receipt(environment.folder)
+    python = _python_with_torch(environment, task)
+    markers = marker_environment(computer.machine.system, python)
+    held, other_torch = held_in(environment, markers), None
+    if receipt:
+        request = remembered(request, environment.folder, receipt)
+        if pin := torch_range(project, markers, held.versions["torch"]):
+            other_torch = _other_torch(
+                computer, replace(request, torch_range=pin, python=python.label), task
+            )
+    if other_torch and other_torch.extras:
+        extras = other_torch.extras
+    else:
+        present = environment.installed()
+        wanted = wanted_for(project, request, held, present, markers)
+        stage = Rehearsal(
+            python=environment.python, python_version=python.version, existing=environment
+        )
+        extras = Extras(
+            wanted, rehearse(wanted, stage, request.package_index, request.proxy, task), present
+        )
+    outside = (
+        f"The project asks for Python {project.python}, and this environment has {python.label}. "
+        "A new environment for the project would get one that fits."
+    )
+    return Addition(
+        computer=computer,
+        request=request,
+        environment=environment,
+        project=project,
+        markers=markers,
+        extras=extras,
+        other_torch=other_torch,
+        warnings=() if within(project.python, python) else (Notice(outside),),
+    )
+
+
+def _python_with_torch(environment: Environment, task: Task) -> Interpreter:
+    python = working_python(environment, task.cancel)
+    if python and "torch" in environment.installed():
+        return python
+    raise Refusal(
+        "needs-repair",
+        f"{environment.folder} has no {'PyTorch' if python else 'working Python'}.",
+        hint="Repair it first, with the troubleshooter (`torch-wizard doctor`).",
+    )
+
+
+def _other_torch(computer: Computer, request: Request, task: Task) -> Proposal | None:
+    try:
+        return propose(computer, request, task)
+    except Refusal as refusal:
+        if refusal.code not in NO_BUILD:
+            raise
+        return None
+
+
+def add(addition: Addition, task: Task) -> Added:
+    """The caller has consent. Packages that break a working PyTorch are taken out again."""
+    environment = addition.environment
+    before = environment.installed()
+    if addition.other_torch:
+        done = install(addition.other_torch, task)
+        added = Added(
+            installed=(), verification=done.verification, notices=done.notices, undone=done.undone
+        )
+    else:
+        added = _add_beside_torch(addition, task)
+    now = environment.installed().items()
+    return replace(added, installed=tuple(f"{n}=={v}" for n, v in now if before.get(n) != v))
+
+
+def _add_beside_torch(addition: Addition, task: Task) -> Added:
+    environment, request, markers = addition.environment, addition.request, addition.markers
+    folder, verification = environment.folder, None
+    task.emit(StepsPlanned((Step.PROJECT, *[Step.TEST] * request.verify)))
+
+    def test() -> Verification:
+        return run_test(
+            environment, addition.computer.machine, Request(timeout=request.timeout), task
+        )
+
+    with locked(folder), kept_log(folder):
+        recover(folder)
+        if addition.extras.arriving is None or addition.extras.changed:
+            check_not_in_use(folder)
+        try:
+            with transaction(folder):
+                add_packages(addition.project, request, environment, markers, task)
+                if request.verify and not (verification := test()).passed:
+                    raise _BrokeIt(verification)
+                task.cancel.check()
+                if (
+                    (receipt := read_receipt(folder))
+                    and addition.project.folder
+                    and not receipt.project
+                ):
+                    write_receipt(folder, replace(receipt, project=str(addition.project.folder)))
+        except _BrokeIt as failure:
+            return Added(installed=(), verification=failure.verification, undone=True)
+    if register.is_listed(folder):
+        register.enter(environment, verification.passed if verification else None)
+    notices = left_wanting(environment, held_in(environment, markers), markers)
+    return Added(installed=(), verification=verification, notices=tuple(notices))

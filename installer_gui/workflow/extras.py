@@ -1,0 +1,137 @@
+"""A project's packages in a proposal: what would be added, and what of it we override."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+
+from installer_gui.base.events import Task
+from installer_gui.base.text import listed
+from installer_gui.install.destination import absolute
+from installer_gui.install.environment import Environment
+from installer_gui.install.extras import Rehearsal, held_in, install_extras, rehearse
+from installer_gui.machine.model import Machine
+from installer_gui.plan.compatibility import marker_environment
+from installer_gui.plan.model import Interpreter, Notice, Plan, in_torch_family
+from installer_gui.plan.pythons import unfit
+from installer_gui.plan.request import Request
+from installer_gui.project.holding import Held, Wanted, sort_out, unmet
+from installer_gui.project.model import Need, Project
+from installer_gui.project.read import read_project
+from installer_gui.tools import jupyter
+
+_MOST_NAMED = 12
+
+
+class Extras(Struct, frozen=True):
+    """`arriving` are versions by project, or None where only the install itself can tell."""
+
+    wanted: Wanted
+    arriving: dict[str, str] | None
+    present: dict[str, str]
+
+    @property
+    def summary(self) -> str:
+        if self.arriving is None:
+            asked = [need.project or need.text for need in self.wanted.needs]
+            return f"{some_of(asked)}, with whatever that needs"
+        asked = [need.project for need in self.wanted.needs]
+        new = sorted(self.arriving.keys() - self.present.keys(), key=lambda n: (n not in asked, n))
+        return some_of(new) or "Nothing new"
+
+    @property
+    def changed(self) -> list[str]:
+        return [
+            f"{name} from {self.present[name]} to {version or 'another build'}"
+            for name, version in (self.arriving or {}).items()
+            if self.present.get(name, version) != version
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        changed = [f"This changes {listed(self.changed)}."] if self.changed else []
+        return [*self.wanted.notes, *changed]
+
+
+def some_of(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return listed([*names[:_MOST_NAMED], f"{more} more"] if more > 1 else names)
+
+
+def project_of(request: Request) -> Project:
+    packages = (*request.packages, *jupyter.PACKAGES * request.notebooks)
+    return read_project([absolute(path) for path in request.requirements], packages)
+
+
+def wanted_for(
+    project: Project, request: Request, held: Held, present: dict[str, str], markers: dict[str, str]
+) -> Wanted:
+    """A setup file's versions bind what is `present` already, as well as what arrives."""
+    fixed = {
+        n: Need(f"{n}=={v}", Requirement(f"{n}=={v}"))
+        for n, v in request.versions
+        if not in_torch_family(n)
+    }
+    stale = [fixed[n] for n, v in request.versions if n in fixed and present.get(n, v) != v]
+    named = {need.project for need in project.needs}
+    project = replace(
+        project,
+        needs=[*project.needs, *(need for need in stale if need.project not in named)],
+        constraints=[*project.constraints, *(fixed[n] for n in fixed if n not in named)],
+        sources=[] if request.kit else project.sources,
+    )
+    return sort_out(project, held, markers, own_index=bool(request.package_index))
+
+
+def held_by(plan: Plan) -> Held:
+    return Held({n: v for n, v in plan.versions.items() if in_torch_family(n)}, plan.limits)
+
+
+def any_python(machine: Machine, preferred: Interpreter | None = None) -> Path | None:
+    """uv needs one to run at all, even where it resolves for another."""
+    installed = (p.executable for p in machine.pythons if not unfit(p) and p.release >= (3, 9))
+    found = (preferred and preferred.executable) or next(installed, None)
+    return Path(found) if found else None
+
+
+def extras_for_plan(
+    project: Project,
+    request: Request,
+    plan: Plan,
+    machine: Machine,
+    existing: Environment | None,
+    python: Path | None,
+    task: Task,
+) -> Extras:
+    held, installed = held_by(plan), existing.installed() if existing else {}
+    present = plan.versions | installed | held.versions
+    markers = marker_environment(machine.system, plan.python)
+    wanted = wanted_for(project, request, held, present, markers)
+    if python is None:
+        return Extras(wanted, None, present)
+    planned = {name: v for name, v in present.items() if installed.get(name) != v}
+    stage = Rehearsal(
+        python=python, python_version=plan.python.version, planned=planned, existing=existing
+    )
+    return Extras(
+        wanted, rehearse(wanted, stage, request.package_index, request.proxy, task), present
+    )
+
+
+def add_packages(
+    project: Project,
+    request: Request,
+    environment: Environment,
+    markers: dict[str, str],
+    task: Task,
+) -> None:
+    """Sorted again, against what is really there by now. Runs inside a transaction."""
+    held = held_in(environment, markers)
+    wanted = wanted_for(project, request, held, environment.installed(), markers)
+    if wanted.needs:
+        install_extras(environment, wanted, request.package_index, request.proxy, task)
+
+
+def left_wanting(environment: Environment, held: Held, markers: dict[str, str]) -> list[Notice]:
+    return [Notice(text) for text in unmet(environment.dependencies(), held, markers)]

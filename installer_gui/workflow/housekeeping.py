@@ -1,0 +1,121 @@
+"""Small changes to what we keep: listing, protecting and removing an environment; the cache."""
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.events import Task
+from installer_gui.base.files import Usage, disk_usage
+from installer_gui.base.paths import cache_folder
+from installer_gui.base.text import listed, size
+from installer_gui.download.cache import drop_abandoned_parts, uv_cache
+from installer_gui.install import helpers, register
+from installer_gui.install.destination import absolute, is_ours
+from installer_gui.install.environment import Environment
+from installer_gui.install.in_use import check_not_in_use
+from installer_gui.install.protection import set_protection
+from installer_gui.install.receipt import read_receipt, write_receipt
+from installer_gui.install.removal import remove_environment
+from installer_gui.install.transaction import locked, recover, remove, settle
+from installer_gui.install.uv import Uv
+from installer_gui.tools.jupyter import forget_server, running_server
+from installer_gui.workflow.testing import find_target
+
+PROTECTION = (
+    "pip can't replace this PyTorch, and still installs everything else. Nor can `uv pip install`, "
+    "while the environment is active. It does not stop `pip uninstall`, `uv sync` or `uv run`."
+)
+CLEARING = "Your environments keep their files. The next install downloads PyTorch again."
+
+
+def add_existing(place: Path) -> Environment:
+    environment = find_target(place).environment
+    register.enter(environment)
+    return environment
+
+
+def protect(environment: Environment, on: bool) -> str:
+    folder = environment.folder
+    if on and "torch" not in environment.installed():
+        hint = "Repair it first, with the troubleshooter (`torch-wizard doctor`)."
+        raise Refusal("needs-repair", f"{folder} has no PyTorch to protect.", hint=hint)
+    with locked(folder):
+        recover(folder)
+        set_protection(environment, on)
+        if receipt := read_receipt(folder):
+            write_receipt(folder, replace(receipt, protect=on))
+    return PROTECTION if on else "pip and uv may now replace this PyTorch."
+
+
+class Removal(Struct, frozen=True):
+    """`usage` is None for an environment that is only taken off the list."""
+
+    folder: Path
+    usage: Usage | None
+
+    @property
+    def description(self) -> str:
+        if self.usage is None:
+            why = "We didn't make it" if self.folder.exists() else "Its folder is gone"
+            return f"This takes {self.folder} off the list. {why}, so none of its files is deleted."
+        shared = self.usage.total_bytes - self.usage.own_bytes
+        rest = f" Another {size(shared)} is shared with the download cache or other environments."
+        return (
+            f"This deletes the environment {self.folder}, with its packages and its Jupyter "
+            f"kernel, and frees {size(self.usage.own_bytes)}.{rest * (shared >= 500)} Your own "
+            "files there stay."
+        )
+
+
+def propose_removal(place: Path) -> Removal:
+    """Only the environment's own folder will do: a project's name must not delete anything."""
+    folder = absolute(place)
+    settle(folder)
+    if is_ours(folder):
+        return Removal(folder, disk_usage(folder))
+    if register.is_listed(folder) or helpers.kernel_folder(Environment(folder)).exists():
+        return Removal(folder, None)
+    if not folder.exists():
+        raise Refusal(
+            "no-environment", f"{folder} does not exist.", hint="`torch-wizard list` shows yours."
+        )
+    raise Refusal(
+        "folder-not-ours",
+        f"{folder} is not an environment that we made, so we won't delete it.",
+        hint="`torch-wizard list` shows the environments that we know.",
+    )
+
+
+def carry_out(removal: Removal) -> str:
+    """Returns what happened, in a sentence."""
+    folder, environment = removal.folder, Environment(removal.folder)
+    if removal.usage is None:
+        remove(helpers.kernel_folder(environment))
+        register.forget(folder)
+        return f"{folder} is off the list."
+    with locked(folder):
+        if running_server(environment):
+            message = "JupyterLab is running from this environment."
+            raise Refusal(
+                "files-in-use", message, hint="Save your work, and choose File, Shut Down there."
+            )
+        check_not_in_use(folder)
+        recover(folder)
+        left = remove_environment(folder)
+        forget_server(environment)
+        register.forget(folder)
+    return f"Removed {folder}." + (f" Your own files stay there: {listed(left)}." if left else "")
+
+
+def cache_bytes() -> int:
+    return disk_usage(cache_folder()).total_bytes
+
+
+def clear_cache(task: Task) -> str:
+    if uv_cache().exists() and not Uv(task).tidy_cache("clean"):
+        message = "The download cache is in use, so it was left as it is."
+        raise Refusal("files-in-use", message, hint="Wait for the other install to finish.")
+    drop_abandoned_parts(older_than=0)
+    return "The download cache is empty."

@@ -1,0 +1,174 @@
+"""Writes an offline kit. Until it is whole, nothing but a hidden folder is there."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.requirements import Requirement
+
+from installer_gui.base.errors import Refusal
+from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.files import children, replace_text, to_json
+from installer_gui.base.text import listed
+from installer_gui.catalog.model import Catalog
+from installer_gui.install.extras import Rehearsal, rehearse
+from installer_gui.install.transaction import locked, remove
+from installer_gui.plan.choose import make_plan
+from installer_gui.plan.compatibility import OLDEST_GLIBC_MINOR, best_file
+from installer_gui.plan.model import Download, Interpreter, Plan
+from installer_gui.transfer.gather import KitBackedCatalog, build_requirements, gather
+from installer_gui.transfer.kit import MANIFEST_NAME, PYTHON, WHEELS, Manifest, describe_file
+from installer_gui.workflow.extras import any_python
+from installer_gui.workflow.kit_planning import (
+    KIT_ENTRIES,
+    PARTIAL_NAME,
+    README_NAME,
+    KitProposal,
+    check_kit_folder,
+    downloads_for,
+)
+from installer_gui.workflow.sources import LiveSources, open_sources
+
+_UV_PLATFORMS = {
+    "windows": "x86_64-pc-windows-msvc",
+    "linux": f"x86_64-manylinux_2_{OLDEST_GLIBC_MINOR}",
+}
+
+
+def make_kit(proposal: KitProposal, task: Task) -> Manifest:
+    """The caller has consent."""
+    folder, with_python = proposal.wish.folder, proposal.wish.with_python
+    draft, existed = folder / PARTIAL_NAME, folder.exists()
+    task.emit(StepsPlanned((*[Step.PYTHON] * with_python, Step.DOWNLOAD, Step.CHECKSUMS)))
+    with locked(folder):
+        check_kit_folder(folder)
+        try:
+            remove(draft)
+            (draft / WHEELS).mkdir(parents=True)
+            manifest = _fill(draft, proposal, task)
+            for name in KIT_ENTRIES:
+                remove(folder / name)
+            for path in sorted(children(draft), key=lambda path: path.name == MANIFEST_NAME):
+                path.rename(folder / path.name)
+        finally:
+            remove(draft)
+            if not existed:
+                with contextlib.suppress(OSError):
+                    folder.rmdir()
+    return manifest
+
+
+def _fill(draft: Path, proposal: KitProposal, task: Task) -> Manifest:
+    plan = proposal.plan
+    with open_sources(proposal.request, task) as sources:
+        if proposal.wish.with_python:
+            task.emit(Progress(Step.PYTHON, f"Downloading Python {plan.python.label}"))
+            sources.uv.save_python(plan.python, proposal.family, draft / PYTHON)
+        task.emit(Progress(Step.DOWNLOAD))
+        _Gatherer(draft / WHEELS, proposal, sources, task).run()
+    task.emit(Progress(Step.CHECKSUMS))
+    paths = [*children(draft / WHEELS), *children(draft / PYTHON)]
+    manifest = Manifest(
+        os=proposal.family,
+        targets=plan.gfx,
+        python=Interpreter(".".join(map(str, _patch_of(plan.python))), plan.python.free_threaded),
+        torch=plan.torch,
+        zentorch="zentorch" in plan.projects,
+        packages=tuple(need.text for need in proposal.wanted.needs),
+        files={p.relative_to(draft).as_posix(): describe_file(p, task.cancel) for p in paths},
+    )
+    replace_text(draft / README_NAME, _read_me(manifest, proposal.wish.with_python))
+    replace_text(draft / MANIFEST_NAME, to_json(manifest))
+    return manifest
+
+
+def _patch_of(python: Interpreter) -> tuple[int, ...]:
+    patch = python.version.rpartition(".")[2]
+    return (*python.release, int(patch) if patch.isdecimal() else 0)
+
+
+def _read_me(manifest: Manifest, with_python: bool) -> str:
+    python = "is included" if with_python else "must be installed on that computer"
+    return (
+        f"PyTorch {manifest.torch} for {listed(manifest.targets) or 'the processor'} on "
+        f"{manifest.os.capitalize()}. Python {manifest.python.label} {python}.\n\n"
+        'Bring Torch Wizard too. Choose "Use a setup file or offline kit" there, or run:\n\n'
+        "    torch-wizard install FOLDER --kit THIS_FOLDER\n"
+    )
+
+
+class _Gatherer:
+    """Also the `Sources` of its own plan, made again as the wheels arrive.
+
+    Where a server serves no ranges, a wheel's dependencies are known only once we have it.
+    """
+
+    def __init__(
+        self, wheels: Path, proposal: KitProposal, sources: LiveSources, task: Task
+    ) -> None:
+        self._wheels, self._proposal, self._live, self._task = wheels, proposal, sources, task
+        self._source = KitBackedCatalog(sources.open(proposal.plan.index_url), wheels)
+        self._packages = KitBackedCatalog(sources.package_index(), wheels)
+
+    def torch_indexes(self) -> Sequence[Catalog]:
+        return [self._source]
+
+    def nightly_indexes(self) -> Sequence[Catalog]:
+        return []
+
+    def package_index(self) -> Catalog:
+        return self._packages
+
+    def downloadable_pythons(self) -> Sequence[Interpreter]:
+        return [self._proposal.plan.python]
+
+    def run(self) -> None:
+        proposal, plan = self._proposal, self._proposal.plan
+        request = replace(proposal.request, torch=plan.torch, python=plan.python.label)
+        while self._fetch(plan.downloads):
+            plan = make_plan(replace(proposal.machine, pythons=()), request, self)
+        self._fetch(self._project_packages(plan))
+        while True:
+            needed = [*downloads_for([Requirement("pip")], self._packages, self._source, proposal)]
+            for archive in (p for p in children(self._wheels) if p.suffix != ".whl"):
+                needed += downloads_for(
+                    build_requirements(archive), self._source, self._packages, proposal
+                )
+            if not self._fetch(needed):
+                return
+
+    def _fetch(self, downloads: Iterable[Download]) -> bool:
+        new = {
+            d.file.filename: d for d in downloads if not (self._wheels / d.file.filename).exists()
+        }
+        gather(list(new.values()), self._wheels, self._live.http, self._task)
+        return bool(new)
+
+    def _project_packages(self, plan: Plan) -> list[Download]:
+        proposal, request = self._proposal, self._proposal.request
+        if not proposal.wanted.needs:
+            return []
+        if (python := any_python(proposal.host)) is None:
+            message = "Working out a project's packages for a kit needs a Python on this computer."
+            raise Refusal(
+                "python-unusable", message, hint="Install PyTorch here first, which brings one."
+            )
+        stage = Rehearsal(
+            python=python,
+            python_version=plan.python.version,
+            platform=_UV_PLATFORMS[proposal.family],
+            planned=plan.versions,
+            may_build=True,
+        )
+        versions = (
+            rehearse(proposal.wanted, stage, request.package_index, request.proxy, self._task) or {}
+        )
+        downloads = []
+        for name, files in self._packages.files(versions).items():
+            fitting = (file for file in files if str(file.version) == versions[name])
+            if not (file := best_file(fitting, proposal.machine.system, plan.python)):
+                message = f"The package index has no {name} {versions[name]} for this kit's system."
+                raise Refusal("packages-conflict", message, hint="Try another version or Python.")
+            downloads.append(Download(file, self._packages.location, file.size or 0))
+        return downloads

@@ -1,0 +1,67 @@
+"""The wizard's second question: what the environment is for."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from installer_gui.base.errors import Refusal
+from installer_gui.plan.request import Request
+from installer_gui.project.read import read_project
+from installer_gui.transfer.kit import MANIFEST_NAME
+
+Purpose = Literal["plain", "notebooks", "project"]
+
+
+class PurposeOption(Struct, frozen=True):
+    key: Purpose
+    title: str
+    detail: str
+
+
+PURPOSES = (
+    PurposeOption("plain", "Just PyTorch", "With torchvision and torchaudio."),
+    PurposeOption("notebooks", "Notebooks and coursework", "Adds JupyterLab."),
+    PurposeOption(
+        "project",
+        "An existing project, such as ComfyUI",
+        "Adds its requirements, and keeps AMD's PyTorch.",
+    ),
+)
+
+
+def purpose_of(request: Request) -> Purpose:
+    return "project" if request.requirements else "notebooks" if request.notebooks else "plain"
+
+
+def answer_purpose(request: Request, purpose: Purpose, project: Path | None = None) -> Request:
+    """An answer that has not changed keeps whatever more the flags said."""
+    files = (project,) if project and purpose == "project" else ()
+    if purpose == purpose_of(request) and files == request.requirements[:1]:
+        return request
+    return replace(request, notebooks=purpose == "notebooks", requirements=files)
+
+
+def inspect_project(place: Path) -> str | Refusal:
+    """What we found there, in a sentence; or why it will not do."""
+    try:
+        project = read_project([place])
+    except Refusal as problem:
+        return problem
+    count, python = len(project.needs), f", and Python {project.python}" * bool(project.python)
+    return f"It asks for {count} package{'s' * (count != 1)}{python}."
+
+
+def with_file(request: Request, place: Path) -> Request:
+    """A kit, by its folder or its manifest; or else a setup file, which names the card itself."""
+    is_kit = place.is_dir() or place.name.lower() == MANIFEST_NAME
+    return replace(request, kit=place if is_kit else None, setup=None if is_kit else place)
+
+
+def typed_packages(text: str) -> tuple[str, ...]:
+    """Names with spaces or commas between them, as in `pip install scipy "numpy >= 2, <3"`."""
+    text = re.sub(r"^\s*(uv )?pip3? install |[\"']", "", text)
+    text = re.sub(r"\s*([<>=!~]+)\s*", r"\1", text)
+    return tuple(filter(None, re.split(r"(?:\s|,(?![<>=!~]))+(?![^\[]*\])", text)))

@@ -1,0 +1,73 @@
+"""The real kernel and the real JupyterLab, started as the user's would be."""
+
+import json
+import re
+
+import httpx
+import psutil
+import pytest
+
+from installer_gui.install.environment import Environment
+from installer_gui.tools.jupyter import NOTEBOOK_NAME, running_server
+from tests.support.bench import CARD, needs_torch
+
+pytestmark = needs_torch
+
+
+@pytest.fixture
+def stopping(bench):
+    yield
+    if server := running_server(Environment(bench.venv)):
+        server.stop()
+
+
+def run_notebook(path):
+    from jupyter_client.manager import start_new_kernel
+
+    notebook, printed = json.loads(path.read_text(encoding="utf-8")), []
+    manager, client = start_new_kernel(
+        kernel_name=notebook["metadata"]["kernelspec"]["name"], startup_timeout=120
+    )
+    try:
+        for cell in (cell for cell in notebook["cells"] if cell["cell_type"] == "code"):
+            reply = client.execute_interactive(
+                cell["source"],
+                timeout=180,
+                output_hook=lambda m: printed.append(m["content"].get("text", "")),
+            )
+            assert reply["content"]["status"] == "ok", reply
+        return manager.kernel_spec.display_name, "".join(printed)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_over_ssh_it_listens_on_loopback_with_a_token_and_sees_the_card(
+    bench, home, monkeypatch, stopping
+):
+    monkeypatch.setenv("SSH_CONNECTION", "192.0.2.7 50000 192.0.2.1 2222")
+    (home / ".jupyter").mkdir()
+    (home / ".jupyter/jupyter_server_config.py").write_text(
+        "c.IdentityProvider.token = ''\nc.ServerApp.ip = '127.0.0.2'"
+    )
+    bench.venv = home / "Zoë's $HOME 100%" / ".venv"
+    bench.install("--no-verify").json()
+    (bench.venv.parent / "tornado.py").write_text("raise SystemExit")
+    assert bench.run("open", bench.venv, "jupyter").error(3)["code"] == "no-consent"
+    answer = bench.change("open", "jupyter", "--no-verify").json()
+    url = httpx.URL(answer["url"])
+    assert re.fullmatch(
+        rf"ssh -N -L {url.port}:127.0.0.1:{url.port} -p 2222 \S+@192.0.2.1", answer["ssh"]
+    )
+    notebook = url.copy_with(path=f"/api/contents/{NOTEBOOK_NAME}")
+    assert httpx.get(notebook, trust_env=False).status_code == 200
+    assert httpx.get(notebook.copy_with(query=None), trust_env=False).status_code == 403
+    assert not any(url.params["token"] in str(p.info) for p in psutil.process_iter(["cmdline"]))
+    assert bench.run("open", bench.venv, "jupyter").json()["url"] == answer["url"]
+    assert bench.change("remove").error(3)["code"] == "files-in-use"
+
+    (bench.venv.parent / "tornado.py").unlink()
+    title, printed = run_notebook(bench.venv.parent / NOTEBOOK_NAME)
+    assert title == f"PyTorch ({CARD['name'].removeprefix('AMD Radeon ')})"
+    assert f"on {CARD['name']}" in printed and "y = 3.00x + 1.00" in printed
