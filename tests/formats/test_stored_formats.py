@@ -2,18 +2,27 @@
 
 import json
 import shutil
+import tomllib
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from installer_gui.base.files import to_json
-from installer_gui.base.paths import config_folder
+from installer_gui.base.paths import config_folder, folder_key, register_folder, state_folder
 from installer_gui.bundle.archive import read_bundle
 from installer_gui.catalog.indexes import known_indexes
 from installer_gui.doctor.diagnose import diagnose
+from installer_gui.install import register
+from installer_gui.install.environment import Environment
+from installer_gui.install.previous import way_back
 from installer_gui.install.receipt import read_receipt
 from installer_gui.install.settings import read_settings
 from installer_gui.install.transaction import recover
 from installer_gui.install.undo import undo
+from installer_gui.tools.jupyter import Server, running_server
+from installer_gui.transfer.kit import open_kit
+from installer_gui.transfer.setup_file import read_setup
 from tests.support.bench import tree
 
 SAMPLES = Path(__file__).parent
@@ -28,20 +37,29 @@ def holds(opened, sample):
     return opened == sample
 
 
-def test_receipt_1(tmp_path):
-    shutil.copy(SAMPLES / "receipt-1.json", tmp_path / "torch-wizard.json")
-    sample = json.loads((SAMPLES / "receipt-1.json").read_text())
-    assert holds(json.loads(to_json(read_receipt(tmp_path))), sample)
+def opens_whole(opened, name):
+    parse = tomllib.loads if name.endswith(".toml") else json.loads
+    return holds(json.loads(to_json(opened)), parse((SAMPLES / name).read_text()))
 
 
-def test_journal_1(tmp_path):
+@pytest.mark.parametrize("name", ["receipt-1.json", "receipt-1-with-project.json"])
+def test_receipt_1(tmp_path, name):
+    shutil.copy(SAMPLES / name, tmp_path / "torch-wizard.json")
+    assert opens_whole(read_receipt(tmp_path), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"), [("journal-1.json", ["pip.conf"]), ("journal-1-with-pip-settings.json", [])]
+)
+def test_journal_1(tmp_path, name, kept):
     folder = tmp_path / "env"
     (folder / ".torch-wizard-backup").mkdir(parents=True)
-    shutil.copy(SAMPLES / "journal-1.json", folder / ".torch-wizard-journal.json")
-    for name, text in {"bin": "new", "lib": "new", ".torch-wizard-backup/bin": "old"}.items():
-        (folder / name).write_text(text)
+    shutil.copy(SAMPLES / name, folder / ".torch-wizard-journal.json")
+    for entry in ("bin", "lib", "pip.conf"):
+        (folder / entry).write_text("new")
+    (folder / ".torch-wizard-backup/bin").write_text("old")
     recover(folder)
-    assert tree(folder) == {"bin": b"old"}
+    assert tree(folder) == {"bin": b"old", **dict.fromkeys(kept, b"new")}
 
 
 def test_settings_1(tmp_path):
@@ -72,3 +90,35 @@ def test_index_list_1():
     config_folder().mkdir(parents=True)
     shutil.copy(SAMPLES / "indexes-1.toml", config_folder() / "indexes.toml")
     assert [index.name for index in known_indexes("rocm", "stable")] == ["The lab mirror"]
+
+
+def test_setup_file_1():
+    assert opens_whole(read_setup(SAMPLES / "setup-1.toml"), "setup-1.toml")
+
+
+def test_kit_manifest_1():
+    assert opens_whole(open_kit(SAMPLES / "kit-1.json").manifest, "kit-1.json")
+
+
+def test_list_entry_1():
+    register_folder().mkdir(parents=True)
+    shutil.copy(SAMPLES / "list-entry-1.json", register_folder())
+    assert opens_whole(register.entries()[0], "list-entry-1.json")
+
+
+def test_rollback_record_1(tmp_path):
+    previous = tmp_path / ".torch-wizard-previous"
+    previous.mkdir()
+    shutil.copy(SAMPLES / "previous-1.json", previous / "previous.json")
+    shutil.copy(SAMPLES / "receipt-1.json", previous / "torch-wizard.json")
+    for folder, version in ((previous, "2.2.0"), (tmp_path, "2.3.1")):
+        (Environment(folder).site_packages / f"numpy-{version}.dist-info").mkdir(parents=True)
+    assert way_back(tmp_path).projects == ("numpy",)
+
+
+def test_jupyter_record_1(tmp_path, monkeypatch):
+    monkeypatch.setattr(Server, "ask", lambda *_: True)
+    folder = state_folder() / "jupyter" / folder_key(tmp_path)
+    folder.mkdir(parents=True)
+    shutil.copy(SAMPLES / "jupyter-1.json", folder / "server.json")
+    assert opens_whole(running_server(Environment(tmp_path)), "jupyter-1.json")
