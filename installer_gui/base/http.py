@@ -1,11 +1,13 @@
 """Our HTTP client, set up to trust and route as uv does."""
 
+from pathlib import Path
+from installer_gui.base.files import children
 import os
 import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 import httpcore
 import httpx
@@ -109,19 +111,28 @@ def _read(response: httpx.Response, max_bytes: int) -> bytes | None:
 
 def _certificates() -> ssl.SSLContext:
     """The system's store, unless the variables that uv obeys name another."""
-    file, folder = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
-    if not file and not folder:
+    file, folders = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR", "")
+    if not file and not folders:
         if has_system_certificates():
             return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         return httpx.create_ssl_context()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # uv reads every file in these folders; OpenSSL would find only those named by their hash.
+    paths = (path for name in folders.split(os.pathsep) if name for path in children(Path(name)))
+    for path in {Path(os.path.realpath(path)) for path in paths}:
+        with suppress(OSError):
+            if path.is_file():
+                context.load_verify_locations(path)
     try:
-        return ssl.create_default_context(cafile=file or None, capath=folder or None)
+        if file:
+            context.load_verify_locations(file)
     except OSError as error:
         raise Refusal(
             "certificate-setting",
             f"SSL_CERT_FILE names {file}, which holds no certificate that we can read.",
             hint="Correct or remove that variable.",
         ) from error
+    return context
 
 
 class _Router(httpx.BaseTransport):

@@ -18,7 +18,7 @@ from installer_gui.verify.judge import judge
 from installer_gui.verify.model import Device, Expectation, Mode
 from installer_gui.verify.transcript import Transcript
 
-_CORE_STAGES = ("load", "device", "kernel", "matmul", "training")
+CORE_STAGES = ("load", "device", "kernel", "matmul", "training")
 
 
 def version_of(text: str | None) -> Version | None:
@@ -40,7 +40,7 @@ class Run:
         self.transcript = transcript_of(trial)
         self.verification = judge(self.transcript, expected)
         self.failure = self.verification.failure
-        self.works = self.failure is None or self.failure.name not in _CORE_STAGES
+        self.works = self.failure is None or self.failure.name not in CORE_STAGES
         self.device: Device | None = self.verification.device
 
     @property

@@ -1,5 +1,6 @@
 """Takes a snapshot of this computer. It changes nothing, and records failed readings too."""
 
+from installer_gui.snapshot.model import VISUAL_C_RUNTIME
 import os
 import platform
 import re
@@ -29,7 +30,6 @@ _OTHER_VARIABLES = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "LD_PRELOAD"),
     *("WSL_DISTRO_NAME", "container"),
 )
-_VISUAL_C_RUNTIME = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll")
 SECRET_NAME = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|(^|_)KEY($|_)")
 
 
@@ -86,7 +86,7 @@ if sys.platform == "win32":
             os_version=f"{version.major}.{version.minor}.{version.build}",
             cpu=windows_registry.read_cpu(),
             registry=windows_registry.read_display_drivers() | windows_registry.read_policies(),
-            present={name: (system / name).exists() for name in _VISUAL_C_RUNTIME},
+            present={name: (system / name).exists() for name in VISUAL_C_RUNTIME},
             devices=windows_devices.read_display_devices(),
         )
         return snapshot, rocm.record_windows_installs(recorder)

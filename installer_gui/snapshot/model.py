@@ -6,6 +6,7 @@ from msgspec import Struct
 
 SNAPSHOT_FORMAT = 1
 DISPLAY_CLASS_GUID = "{4d36e968-e325-11ce-bfc1-08002be10318}"
+VISUAL_C_RUNTIME = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll")
 CLASS_KEYS = r"HKLM\SYSTEM\CurrentControlSet\Control\Class"
 PCI_DEVICES = "/sys/bus/pci/devices"
 KFD_NODES = "/sys/class/kfd/kfd/topology/nodes"

@@ -1,5 +1,6 @@
 """Reads an environment and runs experiments on it, for the troubleshooter. It changes nothing."""
 
+from installer_gui.doctor.case import CORE_STAGES
 import json
 from pathlib import Path
 
@@ -27,7 +28,6 @@ from installer_gui.verify.transcript import MARK
 from installer_gui.workflow.testing import Target, environments_in
 
 _ALL_STAGES = (*STAGES, "batchnorm", "libraries")
-_CORE_STAGES = ("load", "device", "kernel", "matmul", "training")
 _MOST_VARIABLES_TRIED_ALONE = 6
 _MOST_OUTPUT_CHARACTERS = 200_000
 
@@ -109,10 +109,10 @@ def with_experiments(evidence: Evidence, python: Path, timeout: float, task: Tas
         return attempt("Loading PyTorch", variables, ("load",)).evidence
     case = attempt("Testing PyTorch", variables, _ALL_STAGES)
     if not case.works and variables:
-        case = attempt("Testing without your variables", {}, _CORE_STAGES)
+        case = attempt("Testing without your variables", {}, CORE_STAGES)
         if case.runs[-1].works and 1 < len(variables) <= _MOST_VARIABLES_TRIED_ALONE:
             for name, value in variables.items():
-                case = attempt(f"Testing with {name} alone", {name: value}, _CORE_STAGES)
+                case = attempt(f"Testing with {name} alone", {name: value}, CORE_STAGES)
     failure, card = case.clean.failure if case.clean else None, case.card
     if failure and failure.name == "device" and card and case.machine:
         stored = evidence.environment and evidence.environment.defaults
@@ -121,7 +121,7 @@ def with_experiments(evidence: Evidence, python: Path, timeout: float, task: Tas
             if stored or needs_mask(case.machine, [card])
             else ()
         ):
-            case = attempt("Testing each card by itself", {}, _CORE_STAGES, mask)
+            case = attempt("Testing each card by itself", {}, CORE_STAGES, mask)
             if (device := case.runs[-1].device) and device.is_card(card):
                 break
     return case.evidence

@@ -57,10 +57,10 @@ class Probe:
         if not self.on_gpu:
             return None
         cuda = self.torch.cuda
-        count = cuda.device_count() if cuda.is_available() else 0
-        devices = []
-        for index in range(count):
-            found = cuda.get_device_properties(index)
+        devices: list[dict[str, Any]] = []
+        # Until the first card is read, amdsmi does the counting, and may see more than HIP does.
+        while cuda.is_available() and len(devices) < cuda.device_count():
+            found = cuda.get_device_properties(len(devices))
             devices.append(
                 {
                     "name": str(found.name),

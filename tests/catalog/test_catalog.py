@@ -1,3 +1,4 @@
+import os
 import json
 import ssl
 
@@ -60,7 +61,7 @@ def test_a_mistake_in_the_users_index_list_is_named(bench):
     text = 'format = 1\n[[index]]\nname = "a"\nurl = "b"\nbuild = "cuda"\n'
     (config_folder() / "indexes.toml").write_text(text, encoding="utf-16")
     error = bench.run("plan", "--snapshot", path_of(ONE_CARD)).error(3)
-    assert "index[0].build" in error["message"]
+    assert "line 5, build" in error["message"]
 
 
 def test_the_users_index_list_reads_in_any_letter_case():
@@ -93,13 +94,17 @@ def test_a_sign_in_page_is_not_no_build(bench):
     assert "not a package index" in bench.plan(ONE_CARD).error(4)["message"]
 
 
-def test_an_untrusted_certificate_is_named_and_a_trusted_one_serves_uv_too(bench, monkeypatch):
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "SSL_CERT_DIR"])
+def test_an_untrusted_certificate_is_named_and_a_trusted_one_serves_uv_too(
+    bench, monkeypatch, variable
+):
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     bench.index = bench.serve(bench.packages().with_rocm([ROCM_10_2]), tls=context)
     bench.set_one_card()
     assert bench.install("--no-verify").error(4)["code"] == "certificate"
     authority.cert_pem.write_to_path(bench.folder / "school.pem")
-    monkeypatch.setenv("SSL_CERT_FILE", str(bench.folder / "school.pem"))
+    folders = os.pathsep.join(map(str, (bench.folder / "absent", bench.folder)))
+    monkeypatch.setenv(variable, folders if "DIR" in variable else str(bench.folder / "school.pem"))
     bench.install("--no-verify").json()
     assert "torch" in bench.installed()

@@ -1,5 +1,6 @@
 """Causes in the card, its driver and the system around it. These also run before an install."""
 
+from installer_gui.snapshot.model import VISUAL_C_RUNTIME
 from collections.abc import Iterator
 
 from installer_gui.doctor.case import Case
@@ -10,7 +11,6 @@ from installer_gui.plan.compatibility import OLDEST_GLIBC_MINOR, glibc_minor
 from installer_gui.snapshot.model import PCI_DEVICES, SMART_APP_CONTROL_KEY
 
 _FAULTY_MES_FIRMWARE = 0x83
-_VISUAL_C_RUNTIME = ("vcruntime140.dll", "vcruntime140_1.dll", "msvcp140.dll")
 
 
 def no_usable_card(case: Case) -> Iterator[Suspicion]:
@@ -117,7 +117,7 @@ def system_libraries(case: Case) -> Iterator[Suspicion]:
     if case.card and case.has("libatomic.so.1") is False and not run:
         evidence = "libatomic.so.1 is not installed, and AMD's PyTorch needs it."
         yield likely("system-library-missing", evidence, subjects=("libatomic.so.1",))
-    if missing := [name for name in _VISUAL_C_RUNTIME if case.has(name) is False]:
+    if missing := [name for name in VISUAL_C_RUNTIME if case.has(name) is False]:
         yield likely("vc-runtime-missing", f"Windows' system folder has no {', '.join(missing)}.")
     policy = case.snapshot.registry.get(SMART_APP_CONTROL_KEY) or {}
     if run and policy.get("VerifiedAndReputablePolicyState") == 1:
