@@ -1,13 +1,12 @@
 """Our HTTP client, set up to trust and route as uv does."""
 
-from pathlib import Path
-from installer_gui.base.files import children
 import os
 import ssl
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 
 import httpcore
 import httpx
@@ -17,6 +16,7 @@ from msgspec import Struct
 from installer_gui.base.certificates import has_system_certificates
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import CancelToken
+from installer_gui.base.files import children
 from installer_gui.base.network_errors import bad_status, host_of, unreachable
 from installer_gui.base.proxies import proxies, proxy_for
 from installer_gui.base.text import without_credentials

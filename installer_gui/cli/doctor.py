@@ -103,8 +103,7 @@ def repair_all(
     """Each repair may uncover the next cause. None is tried twice for the same thing."""
     tried: set[tuple[str, tuple[str, ...]]] = set()
     while finding := next(
-        (f for f in repairable_findings(examination) if (f.id, f.subjects) not in tried),
-        None,
+        (f for f in repairable_findings(examination) if (f.id, f.subjects) not in tried), None
     ):
         tried.add((finding.id, finding.subjects))
         tell("", *finding_lines(finding, with_steps=False))

@@ -4,13 +4,7 @@ import re
 
 from installer_gui.machine.adapter import Adapter
 from installer_gui.machine.model import VENDORS, State
-from installer_gui.snapshot.model import (
-    CLASS_KEYS,
-    Binary,
-    DeviceReading,
-    RegistryValues,
-    Snapshot,
-)
+from installer_gui.snapshot.model import CLASS_KEYS, Binary, DeviceReading, RegistryValues, Snapshot
 
 _PCI_ID = re.compile(r"PCI\\VEN_([0-9A-F]{4})&DEV_([0-9A-F]{4})", re.IGNORECASE)
 _DISABLED_PROBLEMS = (22, 29)  # in Device Manager, in the firmware

@@ -62,11 +62,7 @@ class InstallFlow(QObject):
 
     def _name_steps(self) -> None:
         self._window.set_steps(
-            tr("Hardware"),
-            tr("Project"),
-            tr("Review"),
-            tr("Install"),
-            tr("Done"),
+            tr("Hardware"), tr("Project"), tr("Review"), tr("Install"), tr("Done")
         )
 
     def start(self) -> None:
@@ -143,8 +139,7 @@ class InstallFlow(QObject):
 
     def _review(self) -> None:
         page = BusyPage(
-            tr("Finding the right build"),
-            tr("Asking what is on offer for your computer…"),
+            tr("Finding the right build"), tr("Asking what is on offer for your computer…")
         )
         self._show(page, Screen.REVIEW)
         self._set_review_actions(Action(tr("&Install"), self._review, enabled=False))

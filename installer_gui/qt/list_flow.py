@@ -92,10 +92,7 @@ class ListFlow(QObject):
             (True, Action(tr("Test"), partial(self._test, entry))),
             (entry.is_usable, repair),
             (entry.is_usable, Action(tr("Install requirements…"), partial(self._add, entry))),
-            (
-                ours,
-                Action(tr("Change card…"), partial(routes.install, request, other_card=True)),
-            ),
+            (ours, Action(tr("Change card…"), partial(routes.install, request, other_card=True))),
             (ours, Action(tr("Update…"), partial(self._update, request))),
             (
                 entry.can_roll_back,
@@ -158,10 +155,7 @@ class ListFlow(QObject):
         def review(proposal: Proposal) -> None:
             if proposal.changes_torch:
                 self._review(
-                    tr("Ready to update"),
-                    tr("&Update"),
-                    proposal,
-                    partial(install, proposal),
+                    tr("Ready to update"), tr("&Update"), proposal, partial(install, proposal)
                 )
             else:
                 text = tr("PyTorch {0} is the newest that its source has for this card.")
@@ -176,10 +170,7 @@ class ListFlow(QObject):
     def _roll_back(self, request: Request) -> None:
         def review(way: Rollback) -> None:
             self._review(
-                tr("Ready to go back"),
-                tr("&Go back"),
-                way.proposal,
-                partial(roll_back, way),
+                tr("Ready to go back"), tr("&Go back"), way.proposal, partial(roll_back, way)
             )
 
         self._errand.prepare(
@@ -217,10 +208,7 @@ class ListFlow(QObject):
         question = tr("Stop protecting PyTorch?") if entry.protected else tr("Protect PyTorch?")
         text = tr("While it is protected: {0}").format(housekeeping.PROTECTION)
         self._confirm(
-            question,
-            text,
-            tr("&Stop protecting") if entry.protected else tr("&Protect"),
-            job,
+            question, text, tr("&Stop protecting") if entry.protected else tr("&Protect"), job
         )
 
     def _remove(self, folder: Path) -> None:
@@ -233,9 +221,7 @@ class ListFlow(QObject):
             )
 
         self._errand.prepare(
-            tr("Measuring the environment"),
-            lambda _: housekeeping.propose_removal(folder),
-            review,
+            tr("Measuring the environment"), lambda _: housekeeping.propose_removal(folder), review
         )
 
     def _clear_cache(self, held: int) -> None:

@@ -57,9 +57,7 @@ class ToolFlow(QObject):
                 self._jupyter,
             ),
             "add": Tool(
-                tr("Install &requirements…"),
-                tr("Keeps this PyTorch."),
-                self.ask_for_packages,
+                tr("Install &requirements…"), tr("Keeps this PyTorch."), self.ask_for_packages
             ),
         }
         if not find_vscode():
@@ -133,16 +131,11 @@ class ToolFlow(QObject):
     def _review(self, addition: Addition) -> None:
         def apply() -> None:
             self._errand.work(
-                tr("Installing packages"),
-                partial(add, addition),
-                partial(self._added, addition),
+                tr("Installing packages"), partial(add, addition), partial(self._added, addition)
             )
 
         page = SummaryPage(
-            tr("Ready to add"),
-            addition_rows(addition),
-            addition_notes(addition),
-            addition.warnings,
+            tr("Ready to add"), addition_rows(addition), addition_notes(addition), addition.warnings
         )
         self._errand.review(page, tr("&Install"), apply)
 

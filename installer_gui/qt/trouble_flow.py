@@ -173,8 +173,7 @@ class TroubleFlow(QObject):
             self._undoable = continuing or (folder, self._place)
             self._place, self._log = str(folder), ""
             self._show(
-                result.examination,
-                StatusLine("passed", tr("The repair was applied and tested.")),
+                result.examination, StatusLine("passed", tr("The repair was applied and tested."))
             )
 
         job = partial(apply_repair, examination, repair, extend_undo=bool(continuing))
@@ -191,11 +190,7 @@ class TroubleFlow(QObject):
             self._new_page().show_error(error)
 
         self._jobs.change(
-            tr("Undoing the repair"),
-            Screen.REPAIR,
-            lambda _: undo_repair(folder),
-            undone,
-            failed,
+            tr("Undoing the repair"), Screen.REPAIR, lambda _: undo_repair(folder), undone, failed
         )
 
     def _show_report(self, examination: Examination) -> None:

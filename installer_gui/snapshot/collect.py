@@ -1,6 +1,5 @@
 """Takes a snapshot of this computer. It changes nothing, and records failed readings too."""
 
-from installer_gui.snapshot.model import VISUAL_C_RUNTIME
 import os
 import platform
 import re
@@ -18,6 +17,7 @@ from installer_gui.base.threads import side_by_side
 from installer_gui.snapshot import rocm
 from installer_gui.snapshot.model import (
     ROCM_VARIABLE_PREFIXES,
+    VISUAL_C_RUNTIME,
     CommandReading,
     PythonReading,
     Snapshot,

@@ -1,6 +1,5 @@
 """Reads an environment and runs experiments on it, for the troubleshooter. It changes nothing."""
 
-from installer_gui.doctor.case import CORE_STAGES
 import json
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from installer_gui.base.events import Progress, Step, Task
 from installer_gui.base.paths import resource
 from installer_gui.base.process import run
 from installer_gui.base.text import without_credentials
-from installer_gui.doctor.case import Case
+from installer_gui.doctor.case import CORE_STAGES, Case
 from installer_gui.doctor.evidence import EnvironmentReading, Evidence, Trial
 from installer_gui.install.environment import Environment
 from installer_gui.install.receipt import read_receipt

@@ -58,11 +58,7 @@ def install(proposal: Proposal, task: Task) -> Installation:
             "This is a recording of another computer, so nothing can be installed.",
             hint="Run Torch Wizard on that computer.",
         )
-    log.info(
-        "command: %s\n%s",
-        install_command(proposal),
-        [pin.requirement for pin in plan.pins],
-    )
+    log.info("command: %s\n%s", install_command(proposal), [pin.requirement for pin in plan.pins])
     with locked(folder), kept_log(folder):
         recover(folder)
         # Time has passed since the proposal, and the recovery may have uncovered the user's files.

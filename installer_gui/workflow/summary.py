@@ -125,10 +125,7 @@ def kit_rows(proposal: KitProposal) -> list[Row]:
         Row("Packages", some_of([need.project for need in needs])),
         Row("Source", _source(plan)),
         Row("Folder", str(proposal.wish.folder)),
-        Row(
-            "Size",
-            f"{about} {size(plan.download_bytes)}",
-        ),
+        Row("Size", f"{about} {size(plan.download_bytes)}"),
     ]
     return [Row(row.label, row.value) for row in rows if row.value]
 

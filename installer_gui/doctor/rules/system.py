@@ -1,6 +1,5 @@
 """Causes in the card, its driver and the system around it. These also run before an install."""
 
-from installer_gui.snapshot.model import VISUAL_C_RUNTIME
 from collections.abc import Iterator
 
 from installer_gui.doctor.case import Case
@@ -8,7 +7,7 @@ from installer_gui.doctor.drivers import older_than_validated
 from installer_gui.doctor.model import Suspicion, confirmed, likely
 from installer_gui.machine.numbers import number
 from installer_gui.plan.compatibility import OLDEST_GLIBC_MINOR, glibc_minor
-from installer_gui.snapshot.model import PCI_DEVICES, SMART_APP_CONTROL_KEY
+from installer_gui.snapshot.model import PCI_DEVICES, SMART_APP_CONTROL_KEY, VISUAL_C_RUNTIME
 
 _FAULTY_MES_FIRMWARE = 0x83
 

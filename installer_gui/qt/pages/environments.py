@@ -37,8 +37,7 @@ class EnvironmentBox(Box):
                 lambda _=False, run=action.run: run()
             )
         more = button(
-            tr("More") + " ▾",
-            lambda: self.menu.popup(more.mapToGlobal(more.rect().bottomLeft())),
+            tr("More") + " ▾", lambda: self.menu.popup(more.mapToGlobal(more.rect().bottomLeft()))
         )
         more.setAccessibleName(tr("More: {0}").format(entry.name))
         words = column(

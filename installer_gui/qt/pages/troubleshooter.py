@@ -52,10 +52,7 @@ class FindingBox(Box):
             if step.command:
                 fill(self.body, CopyField(step.text, step.command, tr("Copy")))
             if step.url:
-                fill(
-                    self.body,
-                    button(tr("Open the page"), partial(open_page, step.url)),
-                )
+                fill(self.body, button(tr("Open the page"), partial(open_page, step.url)))
 
 
 class TroubleshooterPage(Page):
