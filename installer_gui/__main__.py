@@ -11,7 +11,8 @@ from typing import Any
 from installer_gui.base.errors import Cancelled, UsageError, WizardError
 from installer_gui.base.events import CancelToken
 from installer_gui.base.frozen import bundle_folder, restore_environment
-from installer_gui.cli.arguments import build_parser, parse_arguments, request_from
+from installer_gui.cli.arguments import build_parser, parse_arguments
+from installer_gui.cli.call import request_from
 from installer_gui.cli.dispatch import run_command
 from installer_gui.cli.output import show_error, tell, wrapped
 

@@ -4,13 +4,8 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from msgspec import Struct
-
 from installer_gui.base.errors import UsageError
-from installer_gui.base.events import CancelToken
 from installer_gui.cli import flags
-from installer_gui.plan.request import Request
-from installer_gui.workflow.computer import Computer
 
 _Flags = Callable[[argparse.ArgumentParser], None]
 _Command = Callable[..., argparse.ArgumentParser]
@@ -37,23 +32,6 @@ class _Version(argparse.Action):
 
         print(f"torch-wizard {version('torch-wizard')}")
         parser.exit()
-
-
-class Call(Struct, frozen=True):
-    """One run of a command. `options` holds only what was given."""
-
-    options: dict[str, Any]
-    request: Request
-    cancel: CancelToken
-    computer: Callable[[], Computer]
-
-    @property
-    def as_json(self) -> bool:
-        return "json" in self.options
-
-    @property
-    def yes(self) -> bool:
-        return "yes" in self.options
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -198,10 +176,8 @@ def _copying(command: _Command) -> None:
         "export", summary, ".venv -o setup.toml", flags.environment, flags.consent
     ).add_argument
     add("-o", "--output", type=flags.path, metavar="FILE", help="default: setup.toml")
-    summary, example = (
-        "write a folder that installs with no network",
-        "-o kit --gfx gfx1201,gfx1151 --os windows",
-    )
+    summary = "write a folder that installs with no network"
+    example = "-o kit --gfx gfx1201,gfx1151 --os windows"
     add = command(
         "kit", summary, example, flags.consent, flags.setup, flags.project, flags.choices
     ).add_argument
@@ -228,19 +204,10 @@ def parse_arguments(words: Sequence[str]) -> dict[str, Any]:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     reads_only = options.get("command") in (None, "detect", "plan", "doctor", "bundle")
-    if (not reads_only or options.keys() & {"fix", "undo"}) and options.keys() & {
-        "snapshot",
-        "bundle",
-    }:
+    changes = not reads_only or options.keys() & {"fix", "undo"}
+    if changes and options.keys() & {"snapshot", "bundle"}:
         raise UsageError(
             "That is only a recording, so nothing can be installed, tested or repaired.",
             hint="Run the command on that computer itself.",
         )
     return options
-
-
-def request_from(options: dict[str, Any]) -> Request:
-    given = {name: options[name] for name in Request.__struct_fields__ if name in options}
-    for name in ("gpus", "gfx", "requirements", "packages"):
-        given[name] = tuple(given.get(name, ()))
-    return Request(**given)

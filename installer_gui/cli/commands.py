@@ -6,7 +6,7 @@ from pathlib import Path
 
 from installer_gui.base.events import Task
 from installer_gui.cli import render
-from installer_gui.cli.arguments import Call
+from installer_gui.cli.call import Call
 from installer_gui.cli.output import answer, tell
 from installer_gui.cli.progress import progress_display
 from installer_gui.cli.prompts import require_consent

@@ -5,7 +5,7 @@ from typing import Any
 
 from installer_gui.base.events import CancelToken
 from installer_gui.base.threads import in_background
-from installer_gui.cli.arguments import Call, request_from
+from installer_gui.cli.call import Call, request_from
 from installer_gui.workflow.computer import examine
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from installer_gui.base.events import Task
 from installer_gui.base.paths import cache_folder
 from installer_gui.base.text import size
-from installer_gui.cli.arguments import Call
+from installer_gui.cli.call import Call
 from installer_gui.cli.output import answer, tell, wrapped
 from installer_gui.cli.prompts import require_consent
 from installer_gui.workflow import housekeeping

@@ -8,15 +8,18 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import Cancelled, WizardError
 from installer_gui.cli import commands, environments, transfer
-from installer_gui.cli.arguments import Call
-from installer_gui.cli.doctor import run_text_troubleshooter
+from installer_gui.cli.call import Call
+from installer_gui.cli.card_question import ask_card
 from installer_gui.cli.opening import run_open
 from installer_gui.cli.output import show_error, tell
 from installer_gui.cli.prompts import ask
+from installer_gui.cli.troubleshooter import run_text_troubleshooter
 from installer_gui.workflow.choices import typed_path
-from installer_gui.workflow.listing import Listed, list_environments
+from installer_gui.workflow.listing import Listed, list_environments, settled
+from installer_gui.workflow.offers import Offer, offers_for, title_of
 
 T = TypeVar("T")
+_Command = Callable[[Call], int]
 
 
 def choose(question: str, options: Mapping[str, T], default: int = 1) -> T:
@@ -43,27 +46,31 @@ def offer_actions(entry: Listed, call: Call, finishing: bool = False) -> int:
     folder = entry.environment.folder
     call = replace(call, request=replace(call.request, folder=folder))
 
-    def opener(tool: str) -> Callable[[Call], int]:
-        return lambda call: run_open(replace(call, options={"tool": tool}))
+    def with_options(command: _Command, **options: object) -> _Command:
+        return lambda call: command(replace(call, options=options))
 
-    def repair(call: Call) -> int:
-        return run_text_troubleshooter(call.request, folder, call.cancel)
-
-    actions: dict[str, Callable[[Call], int] | None] = {"Finish": None}
-    if entry.is_usable:
-        actions["Open a shell with it active"] = opener("terminal")
-        actions["Open JupyterLab"] = opener("jupyter")
-        actions["Set it as the interpreter in VS Code"] = opener("vscode")
-        actions["Install a project's requirements"] = _add_requirements
-    if not finishing and entry.status != "missing":
-        actions["Test it and repair it"] = repair
-        if entry.ours:
-            actions["Update it"] = commands.run_update
-            actions["Save a setup file"] = transfer.run_export
-        if entry.can_roll_back:
-            actions["Go back to the previous PyTorch"] = commands.run_rollback
-    if not finishing:
-        actions["Remove it"] = environments.run_remove
+    ways: dict[Offer, _Command] = {
+        "resume": _resume,
+        "repair": lambda call: run_text_troubleshooter(call.request, folder, call.cancel),
+        "test": commands.run_verify,
+        "add": _add_requirements,
+        "change-card": _change_card,
+        "update": commands.run_update,
+        "rollback": commands.run_rollback,
+        "protect": environments.run_protect,
+        "unprotect": with_options(environments.run_protect, off=True),
+        "export": transfer.run_export,
+        "remove": environments.run_remove,
+    }
+    offers = offers_for(entry)
+    actions: dict[str, _Command | None] = {"Finish": None}
+    if "open" in offers:
+        actions["Open a shell with it active"] = with_options(run_open, tool="terminal")
+        actions["Open JupyterLab"] = with_options(run_open, tool="jupyter")
+        actions["Set it as the interpreter in VS Code"] = with_options(run_open, tool="vscode")
+    for offer in offers:
+        if offer in ways and (offer == "add" or not finishing):
+            actions[title_of(offer).rstrip("…")] = ways[offer]
     while action := choose("What next?", actions):
         try:
             return action(call)
@@ -72,6 +79,18 @@ def offer_actions(entry: Listed, call: Call, finishing: bool = False) -> int:
         except WizardError as error:
             show_error(error)
     return 0
+
+
+def _resume(call: Call) -> int:
+    if not settled(call.request.folder or Path()):
+        return commands.run_install(call)
+    tell("The unfinished change is undone.")
+    return 0
+
+
+def _change_card(call: Call) -> int:
+    request = ask_card(call.computer().machine, call.request)
+    return commands.run_change_card(replace(call, request=request))
 
 
 def _add_requirements(call: Call) -> int:

@@ -10,7 +10,7 @@ from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Task
 from installer_gui.base.frozen import plain_dll_search
 from installer_gui.cli import render
-from installer_gui.cli.arguments import Call
+from installer_gui.cli.call import Call
 from installer_gui.cli.commands import review_and_add
 from installer_gui.cli.output import answer, show, tell, wrapped
 from installer_gui.cli.progress import progress_display

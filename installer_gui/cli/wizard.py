@@ -1,6 +1,5 @@
 """The wizard as text prompts: the window's questions, for a computer with no display."""
 
-import re
 from functools import cache, partial
 from pathlib import Path
 
@@ -9,43 +8,37 @@ from msgspec.structs import replace
 from installer_gui.base.errors import NetworkFailure, Refusal
 from installer_gui.base.events import CancelToken, Task
 from installer_gui.cli import render
-from installer_gui.cli.arguments import Call
+from installer_gui.cli.call import Call
+from installer_gui.cli.card_question import WantsFile, WantsRepair, ask_card
 from installer_gui.cli.commands import review_and_install
-from installer_gui.cli.doctor import run_text_troubleshooter
 from installer_gui.cli.menus import choose, choose_environment, offer_actions
 from installer_gui.cli.output import show, show_error, tell, wrapped
 from installer_gui.cli.prompts import ask, confirm
+from installer_gui.cli.troubleshooter import run_text_troubleshooter
 from installer_gui.install.environment import Environment
-from installer_gui.machine.model import Machine
-from installer_gui.machine.targets import parse_target
-from installer_gui.plan.choose import ZENTORCH_AND_AOCL
 from installer_gui.plan.request import Request
 from installer_gui.workflow.choices import (
-    CardOption,
-    answer_card,
-    card_options,
     check_named_cards,
     inspect_folder,
-    offers_zentorch,
-    preselected,
     suggested_folder,
     typed_path,
 )
 from installer_gui.workflow.computer import Computer, examine
 from installer_gui.workflow.listing import look_up, opens_on_list
 from installer_gui.workflow.planning import Proposal, propose
-from installer_gui.workflow.purposes import PURPOSES, answer_purpose, inspect_project, purpose_of
+from installer_gui.workflow.purposes import (
+    PURPOSES,
+    answer_purpose,
+    inspect_project,
+    purpose_of,
+    with_file,
+)
 from installer_gui.workflow.remedies import remedy_for
 from installer_gui.workflow.wording import (
-    CARD_QUESTION,
     FOLDER_QUESTION,
     PURPOSE_QUESTION,
     system_line,
 )
-
-
-class _WantsRepair(Exception):
-    pass
 
 
 def run_text_wizard(request: Request, snapshot: Path | None, cancel: CancelToken) -> int:
@@ -57,10 +50,12 @@ def run_text_wizard(request: Request, snapshot: Path | None, cancel: CancelToken
     check_named_cards(computer.machine, request)
     if not (request.setup or request.kit):
         try:
-            request = _ask_card(computer.machine, request, offer_repair=not computer.recorded)
-        except _WantsRepair:
+            request = ask_card(computer.machine, request, detours=not computer.recorded)
+            request = request if computer.recorded else _ask_purpose(request)
+        except WantsRepair:
             return run_text_troubleshooter(request, None, cancel)
-        request = request if computer.recorded else _ask_purpose(request)
+        except WantsFile:
+            request = with_file(request, typed_path(ask("The setup file, or the kit's folder:")))
     if not computer.recorded:
         request = _ask_folder(request)
     proposal = _propose(computer, request, cancel)
@@ -90,50 +85,6 @@ def _ask_purpose(request: Request) -> Request:
     return answer_purpose(request, purpose)
 
 
-def _ask_card(machine: Machine, request: Request, offer_repair: bool = False) -> Request:
-    options = card_options(machine, request)
-    numbered = {str(n): o for n, o in enumerate((o for o in options if o.enabled), start=1)}
-    numbers = {option.key: number for number, option in numbered.items()}
-    tell("", CARD_QUESTION)
-    for option in options:
-        label = f"{numbers[option.key]})" if option.enabled else "-"
-        tell(f"  {label:<3}{option.title}")
-        tell(*(wrapped(line, "     ") for line in (option.facts, option.status) if line))
-    if offer_repair:
-        tell("  f) Fix an existing environment instead")
-    first, *more = [key for key in preselected(machine, request) if key in numbers] or [""]
-    usable = [gpu.id for gpu in machine.gpus if gpu.usable]
-    keys = [first, *(key for key in more if key in usable and first in usable)]
-    default = ",".join(numbers[key] for key in keys if key)
-    chosen = _ask_numbers(numbered, default, offer_repair)
-    target, zentorch = None, False
-    if chosen[0].needs_target and not request.gfx:
-        while not (target := parse_target(ask("Its gfx target, such as gfx1201:"))):
-            tell("That is not a gfx target. AMD's page for your card names it.")
-    if chosen[0].is_processor and offers_zentorch(machine, request):
-        tell(wrapped(ZENTORCH_AND_AOCL))
-        zentorch = confirm("Add zentorch?")
-    return answer_card(machine, request, chosen, target, zentorch)
-
-
-def _ask_numbers(
-    numbered: dict[str, CardOption], default: str, offer_repair: bool
-) -> list[CardOption]:
-    several = (
-        ", or several with commas" if sum(o.gpu is not None for o in numbered.values()) > 1 else ""
-    )
-    while True:
-        answer = ask(f"Number{several}{f' [{default}]' if default else ''}:") or default
-        if offer_repair and answer.lower() == "f":
-            raise _WantsRepair
-        numbers = dict.fromkeys(re.split(r"[,\s]+", answer.strip(", ")))
-        chosen = [numbered[number] for number in numbers if number in numbered]
-        alone = any(option.is_processor or option.needs_target for option in chosen)
-        if len(chosen) == len(numbers) and not (alone and len(chosen) > 1):
-            return chosen
-        tell(f"Please type one of these numbers: {', '.join(numbered)}.")
-
-
 def _ask_folder(request: Request) -> Request:
     default = suggested_folder(request)
     tell("", FOLDER_QUESTION)
@@ -159,7 +110,7 @@ def _propose(computer: Computer, request: Request, cancel: CancelToken) -> Propo
                 raise Refusal("no-consent", "Nothing was installed.", hint=error.hint) from error
             request = remedy.request
             if remedy.question == "card":
-                request = _ask_card(computer.machine, request)
+                request = ask_card(computer.machine, request)
             elif remedy.question == "folder":
                 request = _ask_folder(request)
             elif remedy.question == "project":

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QLocale, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from installer_gui.base.crash import report_crashes
 from installer_gui.base.errors import Cancelled
 from installer_gui.base.events import CancelToken
+from installer_gui.base.language import use_languages
 from installer_gui.base.logs import log
 from installer_gui.plan.request import Request
-from installer_gui.qt.flow import Flow
 from installer_gui.qt.window import Window
 
 
@@ -44,10 +44,17 @@ def run_window(
     # The one style that follows light and dark on every system.
     app.setStyle("Fusion")
 
+    use_languages(QLocale.system().uiLanguages())
+
     window = Window()
     report_crashes(partial(_show_crash, window))
-    flow = Flow(window, request, snapshot)
+    window.set_actions()
     window.show()
+    # The engine takes longer to import than the window to draw, so the window goes first.
+    app.processEvents()
+    from installer_gui.qt.flow import Flow
+
+    flow = Flow(window, request, snapshot)
     flow.start()
 
     # Python handles a signal only while Python code runs, which this timer ensures.

@@ -26,12 +26,13 @@ _REVIEW, _WORK, _DONE = range(3)
 
 
 class Errand(QObject):
-    """`back` shows the page that it was started from."""
+    """`back` shows the page that it was started from; `previous`, its own question."""
 
     def __init__(self, routes: Routes, back: Callable[[], None]) -> None:
         super().__init__(routes.window)
         self._routes, self._window, self._jobs = routes, routes.window, routes.jobs
         self.back = Action(tr("&Back"), back)
+        self.previous: Callable[[], None] | None = None
         self._close = Action(tr("&Close"), routes.window.close)
 
     def show(
@@ -43,7 +44,8 @@ class Errand(QObject):
         self.offer(primary)
 
     def offer(self, primary: Action | None) -> None:
-        self._window.set_actions(primary, self.back, self._close)
+        back = Action(self.back.text, self.previous) if self.previous else self.back
+        self._window.set_actions(primary, back, self._close)
 
     def _name_steps(self) -> None:
         self._window.set_steps(tr("Review"), tr("Apply"), tr("Done"))
@@ -66,7 +68,7 @@ class Errand(QObject):
 
     def finish(self, page: Page, trouble: Path | None = None) -> None:
         """`trouble` is the environment whose test has failed."""
-        self._jobs.exit_code = int(bool(trouble))
+        self._jobs.exit_code, self.previous = int(bool(trouble)), None
         if trouble:
             find = Action(tr("&Find the cause"), partial(self._routes.troubleshoot, trouble))
             self.show(page, find, _DONE, "failed")

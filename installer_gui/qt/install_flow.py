@@ -100,10 +100,8 @@ class InstallFlow(QObject):
             page = HardwarePage(
                 self._computer, self._request, self.start, self._routes.troubleshoot, self._use_file
             )
-            screen, forward = (
-                Screen.HARDWARE,
-                self._review if self._other_card else partial(self._ask, "project"),
-            )
+            screen = Screen.HARDWARE
+            forward = self._review if self._other_card else partial(self._ask, "project")
         else:
             page = ProjectPage(self._computer, self._request, question)
             screen, forward = Screen.PROJECT, self._review
@@ -129,10 +127,8 @@ class InstallFlow(QObject):
         update_buttons()
 
     def _use_file(self) -> None:
-        title, kinds = (
-            tr("Choose a setup file, or a kit's kit.json"),
-            tr("Setup files and kits (*.toml kit.json)"),
-        )
+        title = tr("Choose a setup file, or a kit's kit.json")
+        kinds = tr("Setup files and kits (*.toml kit.json)")
         if picked := QFileDialog.getOpenFileName(self._window, title, "", kinds)[0]:
             self._request = with_file(self._request, Path(picked))
             self._review()

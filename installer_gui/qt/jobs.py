@@ -81,7 +81,7 @@ class Jobs(QObject):
         if self._running and self._window.cancel.isEnabled():
             self._running.question.show()
             stop = Action(tr("&Stop"), self._stop, commits=True)
-            keep = Action(tr("&Keep installing"), self._keep_going)
+            keep = Action(tr("&Keep going"), self._keep_going)
             self._window.set_actions(keep, cancel=stop)
             self._window.primary.setFocus()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject
 
@@ -14,7 +15,14 @@ from installer_gui.qt.routes import Routes
 from installer_gui.qt.window import Action
 from installer_gui.transfer.kit import Manifest
 from installer_gui.workflow.kit_making import make_kit
-from installer_gui.workflow.kit_planning import KitProposal, propose_kit, request_for_kit
+from installer_gui.workflow.kit_planning import (
+    KitProposal,
+    KitWish,
+    family_of,
+    kit_folder_in,
+    propose_kit,
+    request_for_kit,
+)
 from installer_gui.workflow.planning import Proposal
 from installer_gui.workflow.summary import kit_outcome, kit_rows
 
@@ -25,9 +33,14 @@ class KitFlow(QObject):
         self._proposal, self._errand = proposal, Errand(routes, back)
 
     def start(self) -> None:
-        page = KitPage(self._proposal.plan.gfx, self._proposal.computer.machine.system.family)
+        family = family_of(self._proposal.computer.machine)
+        self._ask(self._proposal.plan.gfx, KitWish(kit_folder_in(Path.home()), family))
+
+    def _ask(self, targets: tuple[str, ...], wish: KitWish) -> None:
+        page = KitPage(targets, wish)
 
         def propose() -> None:
+            self._errand.previous = partial(self._ask, page.targets, page.wish)
             request = request_for_kit(self._proposal, page.targets)
             job = partial(propose_kit, self._proposal.computer, request, page.wish)
             self._errand.prepare(tr("Working out the kit"), job, self._review)
@@ -36,6 +49,7 @@ class KitFlow(QObject):
             self._errand.offer(Action(tr("&Next"), propose, enabled=page.is_complete))
 
         page.changed.connect(update_buttons)
+        self._errand.previous = None
         self._errand.show(page, None)
         update_buttons()
 

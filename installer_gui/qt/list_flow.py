@@ -32,6 +32,7 @@ from installer_gui.workflow.computer import examine
 from installer_gui.workflow.exporting import Export, export_environment
 from installer_gui.workflow.installing import Installation, install
 from installer_gui.workflow.listing import Listed, list_environments, measure, settled
+from installer_gui.workflow.offers import Offer, offers_for, title_of
 from installer_gui.workflow.planning import Proposal
 from installer_gui.workflow.summary import headline, outcome_headline, plan_notes, plan_rows
 from installer_gui.workflow.testing import find_target, verify_target
@@ -74,43 +75,24 @@ class ListFlow(QObject):
 
     def _row(self, entry: Listed) -> Row:
         folder, routes = entry.environment.folder, self._routes
-        request, ours = (
-            replace(routes.sources, folder=folder),
-            entry.ours and entry.status != "unfinished",
-        )
-        remove = Action(tr("Remove…"), partial(self._remove, folder))
-        if entry.status == "missing":
-            return Row(entry, remove, ())
-        if entry.status == "unfinished":
-            return Row(
-                entry, Action(tr("Resume"), partial(self._resume, folder, request)), (remove,)
-            )
-        repair = Action(
-            tr("Repair"), partial(routes.troubleshoot, entry.environment.python, "", "repair")
-        )
-        menu = (
-            (True, Action(tr("Test"), partial(self._test, entry))),
-            (entry.is_usable, repair),
-            (entry.is_usable, Action(tr("Install requirements…"), partial(self._add, entry))),
-            (ours, Action(tr("Change card…"), partial(routes.install, request, other_card=True))),
-            (ours, Action(tr("Update…"), partial(self._update, request))),
-            (
-                entry.can_roll_back,
-                Action(tr("Go back to previous version…"), partial(self._roll_back, request)),
-            ),
-            (
-                entry.is_usable,
-                Action(
-                    tr("Stop protecting PyTorch…") if entry.protected else tr("Protect PyTorch…"),
-                    partial(self._protect, entry),
-                ),
-            ),
-            (ours, Action(tr("Save setup file…"), partial(self._export, folder))),
-            (True, Action(tr("Show folder"), partial(open_page, folder.as_uri()))),
-            (True, remove),
-        )
-        main = Action(tr("Open"), partial(self._open, entry)) if entry.is_usable else repair
-        return Row(entry, main, tuple(action for offered, action in menu if offered))
+        request = replace(routes.sources, folder=folder)
+        ways: dict[Offer, Callable[[], None]] = {
+            "open": partial(self._open, entry),
+            "resume": partial(self._resume, folder, request),
+            "test": partial(self._test, entry),
+            "repair": partial(routes.troubleshoot, entry.environment.python, "", "repair"),
+            "add": partial(self._add, entry),
+            "change-card": partial(routes.install, request, other_card=True),
+            "update": partial(self._update, request),
+            "rollback": partial(self._roll_back, request),
+            "protect": partial(self._protect, entry),
+            "unprotect": partial(self._protect, entry),
+            "export": partial(self._export, folder),
+            "show": partial(open_page, folder.as_uri()),
+            "remove": partial(self._remove, folder),
+        }
+        main, *menu = (Action(title_of(offer), ways[offer]) for offer in offers_for(entry))
+        return Row(entry, main, tuple(menu))
 
     def _open(self, entry: Listed) -> None:
         tools = ToolFlow(self._routes, entry.environment, partial(self._open, entry))
@@ -206,7 +188,7 @@ class ListFlow(QObject):
             return housekeeping.protect(entry.environment, not entry.protected)
 
         question = tr("Stop protecting PyTorch?") if entry.protected else tr("Protect PyTorch?")
-        text = tr("While it is protected: {0}").format(housekeeping.PROTECTION)
+        text = tr("While it is protected: {0}").format(tr(housekeeping.PROTECTION))
         self._confirm(
             question, text, tr("&Stop protecting") if entry.protected else tr("&Protect"), job
         )
@@ -226,7 +208,7 @@ class ListFlow(QObject):
 
     def _clear_cache(self, held: int) -> None:
         question = tr("Clear {0} of downloads?").format(size(held))
-        self._confirm(question, housekeeping.CLEARING, tr("C&lear"), housekeeping.clear_cache)
+        self._confirm(question, tr(housekeeping.CLEARING), tr("C&lear"), housekeeping.clear_cache)
 
     def _export(self, folder: Path) -> None:
         def save(export: Export) -> None:

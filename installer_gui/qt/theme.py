@@ -1,5 +1,6 @@
 """The look of the window, derived from the system's palette so that it follows light and dark."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -36,14 +37,26 @@ def _icon(name: str) -> str:
     return f'url("{resource("icons", f"{name}.svg").as_posix()}")'
 
 
+def wants_high_contrast() -> bool:
+    hints = QApplication.styleHints()
+    if hasattr(hints, "accessibility"):
+        return hints.accessibility().contrastPreference() == Qt.ContrastPreference.HighContrast
+    # Before 6.10, Qt tells of Windows' contrast themes only by knowing no colour scheme.
+    return (
+        QApplication.platformName() == "windows" and hints.colorScheme() == Qt.ColorScheme.Unknown
+    )
+
+
 class Theme:
     def __init__(self, palette: QPalette | None = None) -> None:
         palette = palette or QApplication.palette()
         self.text = palette.color(QPalette.ColorRole.WindowText)
         self.page = palette.color(QPalette.ColorRole.Base)
         self.panel = _mix(self.page, self.text, 0.045)
-        self.line = _mix(self.page, self.text, 0.2)
-        self.muted = self._legible(_mix(self.page, self.text, 0.65))
+        stark = wants_high_contrast()
+        self.line = _mix(self.page, self.text, 1 if stark else 0.2)
+        self.outline = _mix(self.page, self.text, 1 if stark else 0.45)
+        self.muted = self._legible(_mix(self.page, self.text, 1 if stark else 0.65))
         self.accent = self._legible(palette.color(QPalette.ColorRole.Highlight))
 
     def _legible(self, colour: QColor) -> QColor:
@@ -62,6 +75,8 @@ class Theme:
             colour.name()
             for colour in (self.page, self.panel, self.line, self.text, self.muted, self.accent)
         )
+
+        outline = self.outline.name()
 
         def tint(colour: QColor, share: float = 0.08) -> str:
             return _mix(self.page, colour, share).name()
@@ -93,7 +108,8 @@ class Theme:
             QPushButton:disabled {{ background: {panel}; border-color: {line};
                 color: {tint(self.text, 0.45)}; }}
             QPushButton[role="link"] {{ background: transparent; color: {accent};
-                border: 1px solid transparent; padding: 1px 3px; border-radius: 4px; }}
+                border: 1px solid transparent; padding: 1px 3px; border-radius: 4px;
+                text-align: left; }}
             QPushButton[role="link"]:hover {{ text-decoration: underline; }}
             QPushButton[role="link"]:focus {{ border-color: {text}; }}
             QRadioButton::indicator {{ width: 14px; height: 14px; border-radius: 8px;
@@ -104,12 +120,12 @@ class Theme:
             QRadioButton {{ spacing: 10px; }}
             QRadioButton:disabled {{ color: {muted}; }}
             QLineEdit, QPlainTextEdit {{ background: {page}; color: {text}; border-radius: 6px;
-                border: 1px solid {tint(self.text, 0.35)}; padding: 6px; }}
+                border: 1px solid {outline}; padding: 6px; }}
             QLineEdit[readOnly="true"], QPlainTextEdit[readOnly="true"] {{ background: {panel};
                 border-color: {line}; }}
             QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {accent}; }}
             QComboBox {{ background: {page}; color: {text}; border-radius: 6px; padding: 6px 8px;
-                border: 1px solid {tint(self.text, 0.35)}; }}
+                border: 1px solid {outline}; }}
             QComboBox:focus {{ border-color: {accent}; }}
             QComboBox::drop-down {{ border: none; width: 28px; }}
             QComboBox::down-arrow {{ image: {_icon("chevron")}; width: 12px; height: 12px; }}
@@ -120,7 +136,7 @@ class Theme:
                 background: {accent}; border-color: {accent};
                 image: {_icon(tick)}; }}
             QMenu, QListWidget {{ background: {page}; color: {text}; padding: 4px;
-                border: 1px solid {tint(self.text, 0.35)}; }}
+                border: 1px solid {outline}; }}
             QListWidget {{ border-radius: 6px; }}
             QListWidget:focus {{ border-color: {accent}; }}
             QListWidget::item {{ padding: 3px; }}
@@ -128,7 +144,7 @@ class Theme:
             QMenu::item:selected {{ background: {accent}; color: {page}; }}
             QScrollBar {{ background: transparent; border: none; }}
             QScrollBar:vertical {{ width: 12px; }}
-            QScrollBar::handle {{ background: {tint(self.text, 0.35)}; border-radius: 3px;
+            QScrollBar::handle {{ background: {outline}; border-radius: 3px;
                 margin: 3px; min-height: 32px; }}
             QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
             QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}

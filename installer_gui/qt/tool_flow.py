@@ -27,7 +27,7 @@ from installer_gui.tools.vscode import find_vscode
 from installer_gui.workflow import opening
 from installer_gui.workflow.adding import Added, Addition, add, propose_addition
 from installer_gui.workflow.computer import examine
-from installer_gui.workflow.purposes import Purpose
+from installer_gui.workflow.purposes import Purpose, main_tool
 from installer_gui.workflow.summary import added_headline, addition_notes, addition_rows
 
 
@@ -62,10 +62,7 @@ class ToolFlow(QObject):
         }
         if not find_vscode():
             del tools["vscode"]
-        main = (
-            tools.get({"notebooks": "jupyter", "project": "vscode"}.get(purpose, ""))
-            or tools["terminal"]
-        )
+        main = tools[main_tool(purpose, "vscode" in tools)]
         self._panel = ToolsPanel(self._environment, list(tools.values()))
         return self._panel, Action(main.title.replace("&", ""), main.run, commits=True)
 
@@ -87,7 +84,7 @@ class ToolFlow(QObject):
     def _vscode(self) -> None:
         self._attempt(
             lambda: opening.open_editor(opening.prepare_editor(self._environment, self._folder)),
-            f"{tr('VS Code is opening.')} {opening.IF_ALREADY_CHOSEN}",
+            f"{tr('VS Code is opening.')} {tr(opening.IF_ALREADY_CHOSEN)}",
         )
 
     def _jupyter(self) -> None:
@@ -110,15 +107,21 @@ class ToolFlow(QObject):
         if not tunnel:
             open_page(server.url)
 
-    def ask_for_packages(self) -> None:
-        page = PackagesPage(self._folder)
+    def ask_for_packages(self, typed: tuple[str, str] | None = None) -> None:
+        """`typed` is what its fields held when the user went on from here."""
+        page = PackagesPage(self._folder, typed)
+
+        def propose(request: Request) -> None:
+            self._errand.previous = partial(self.ask_for_packages, page.typed)
+            self._propose(request)
 
         def update_buttons() -> None:
             request = page.answer(self._request)
-            forward = partial(self._propose, request or self._request)
+            forward = partial(propose, request or self._request)
             self._errand.offer(Action(tr("&Next"), forward, enabled=request is not None))
 
         page.changed.connect(update_buttons)
+        self._errand.previous = None
         self._errand.show(page, None)
         update_buttons()
 

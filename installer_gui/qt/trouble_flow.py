@@ -25,7 +25,12 @@ from installer_gui.qt.widgets.basic import button
 from installer_gui.qt.widgets.panels import ProblemBox
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.qt.window import Action, Window
-from installer_gui.workflow.repair_planning import Repair, prepare_repair, repairable_findings
+from installer_gui.workflow.repair_planning import (
+    CANNOT_REPAIR,
+    Repair,
+    prepare_repair,
+    repairable_findings,
+)
 from installer_gui.workflow.repairing import RepairResult, apply_repair, undo_repair
 from installer_gui.workflow.reporting import DEFAULT_NAME, make_report
 from installer_gui.workflow.troubleshooting import (
@@ -151,7 +156,7 @@ class TroubleFlow(QObject):
             self._window.set_actions(apply, self._back_to(examination), self._close)
 
         def failed(error: WizardError) -> None:
-            if error.code == "no-repair" and findings[1:]:
+            if error.code in CANNOT_REPAIR and findings[1:]:
                 self._prepare(examination, findings[1:])
             else:
                 self._failed(examination, error)
@@ -206,10 +211,8 @@ class TroubleFlow(QObject):
         )
 
     def _save(self, page: ReportPage, files: dict[str, str]) -> None:
-        start = str(Path.home() / DEFAULT_NAME)
-        if path := QFileDialog.getSaveFileName(self._window, tr("Save the report"), start, "*.zip")[
-            0
-        ]:
+        title, start = tr("Save the report"), str(Path.home() / DEFAULT_NAME)
+        if path := QFileDialog.getSaveFileName(self._window, title, start, "*.zip")[0]:
             try:
                 write_bundle(Path(path), files)
             except (WizardError, OSError) as problem:

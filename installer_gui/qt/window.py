@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QIcon, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QFrame,
@@ -36,6 +36,8 @@ from installer_gui.qt.widgets.status import StepLine
 
 # An Enter this soon after the last one, or after a page appears, was not meant for that page.
 _DELIBERATE_SECONDS = 0.6
+# In a window narrower than this many line heights, the page needs all of the width.
+_LINES_FOR_A_SIDEBAR = 44
 
 
 class Action(Struct, frozen=True):
@@ -68,7 +70,8 @@ class Window(QMainWindow):
         self.steps: list[StepLine] = []
         self._in_order = True
         main = column(self.banner, self._scroll, self._footer(), spacing=0)
-        self.setCentralWidget(holding(row(self._sidebar(), main, spacing=0)))
+        self._side = self._sidebar()
+        self.setCentralWidget(holding(row(self._side, main, spacing=0)))
         self._apply_theme()
         line = self.fontMetrics().height()
         room = self.screen().availableSize() - QSize(16, 48)
@@ -175,11 +178,15 @@ class Window(QMainWindow):
         if control.isVisible() and not held and not (hasty and action and action.commits):
             control.click()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._side.setVisible(self.width() >= self.fontMetrics().height() * _LINES_FOR_A_SIDEBAR)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self.may_close())
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ApplicationPaletteChange:
+        if event.type() in (QEvent.Type.ApplicationPaletteChange, QEvent.Type.ThemeChange):
             self._apply_theme()
         return super().event(event)
 

@@ -134,7 +134,7 @@ def with_card_by_rule(request: Request, setup: Setup, machine: Machine) -> Reque
         raise Refusal(
             "no-such-gpu",
             f"The setup file asks for {wanted}. This computer has {has}.",
-            hint='Set card = "recommended" in the file, or name a card with --gpu.',
+            hint='Set card = "recommended" in the file, or choose the card yourself (--gpu).',
         )
     return replace(request, gpus=(best.id,) if best else (), gfx=setup.targets)
 

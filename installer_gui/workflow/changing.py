@@ -77,7 +77,8 @@ def propose_update(computer: Computer, request: Request, task: Task) -> Proposal
         raise Refusal(
             "unreadable-input",
             message,
-            hint="Connect it, or name another source with --index-url or --kit.",
+            hint="Connect that drive, and try again. "
+            "The command takes another source: --index-url or --kit.",
         )
     proposal = propose(computer, wish, task)
     plan, named = proposal.plan, request.torch or request.rocm or request.kit
@@ -86,7 +87,7 @@ def propose_update(computer: Computer, request: Request, task: Task) -> Proposal
             "no-build",
             f"The newest that fits in {plan.index_name} is PyTorch {plan.torch}, which is older "
             f"than your {receipt.torch}.",
-            hint=f"To move to it anyway, add --torch {plan.torch}.",
+            hint=f"Keep yours, or install into this folder again, asking for {plan.torch} (--torch).",
         )
     return proposal
 

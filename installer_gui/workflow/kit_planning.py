@@ -67,6 +67,10 @@ def check_kit_folder(folder: Path) -> None:
     check_writable(folder)
 
 
+def family_of(machine: Machine) -> Family:
+    return "windows" if machine.system.family == "windows" else "linux"
+
+
 def kit_folder_in(parent: Path | str) -> Path:
     return Path(parent, "pytorch-kit")
 
@@ -82,7 +86,7 @@ def propose_kit(computer: Computer, request: Request, wish: KitWish, task: Task)
     wish, host = replace(wish, folder=absolute(wish.folder)), computer.machine
     check_kit_folder(wish.folder)
     request = checked(_with_targets(request, host))
-    family: Family = wish.family or ("windows" if host.system.family == "windows" else "linux")
+    family = wish.family or family_of(host)
     # The oldest glibc that PyTorch runs on, so that the kit suits every Linux.
     glibc = f"2.{OLDEST_GLIBC_MINOR}" if family == "linux" else None
     system = System(family, family.capitalize(), "", "x86_64", glibc=glibc)

@@ -51,7 +51,11 @@ def has_desktop() -> bool:
 def _shell(environment: Environment, name: str | None) -> terminal.Shell:
     if program := shutil.which(name := name or terminal.default_shell()):
         return terminal.active_shell(environment, program)
-    raise Refusal("no-tool", f'There is no shell "{name}".', hint="Name another with --shell.")
+    raise Refusal(
+        "no-tool",
+        f'There is no shell "{name}".',
+        hint="Install it, or set SHELL or --shell to another.",
+    )
 
 
 def _variables(extra: dict[str, str]) -> dict[str, str]:

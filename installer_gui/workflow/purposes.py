@@ -36,6 +36,12 @@ def purpose_of(request: Request) -> Purpose:
     return "project" if request.requirements else "notebooks" if request.notebooks else "plain"
 
 
+def main_tool(purpose: Purpose, has_vscode: bool) -> Literal["terminal", "jupyter", "vscode"]:
+    if purpose == "notebooks":
+        return "jupyter"
+    return "vscode" if purpose == "project" and has_vscode else "terminal"
+
+
 def answer_purpose(request: Request, purpose: Purpose, project: Path | None = None) -> Request:
     """An answer that has not changed keeps whatever more the flags said."""
     files = (project,) if project and purpose == "project" else ()

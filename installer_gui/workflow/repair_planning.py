@@ -32,6 +32,8 @@ from installer_gui.workflow.planning import checked, find_plan
 from installer_gui.workflow.sources import open_sources
 from installer_gui.workflow.troubleshooting import Examination
 
+# After a refusal with one of these codes, the next finding may still be repairable.
+CANNOT_REPAIR = ("no-repair", "no-build", "only-nightly", "no-gpu")
 _NEEDS_NO_ENVIRONMENT = ("install", "move-python", "new-environment", "relocate")
 _VARIABLES_OF = {
     "hsa-override-stale": (OVERRIDE,),

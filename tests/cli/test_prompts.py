@@ -41,8 +41,8 @@ def test_a_whole_install_with_wrong_answers_on_the_way(bench, terminal, home):
     later = terminal(*bench.sources)
     later.expect("Working (tested")
     later.answer("Number [1]:")
-    later.expect("9) Remove it")
-    later.answer("Number [1]:", "9")
+    later.expect("12) Remove")
+    later.answer("Number [1]:", "12")
     later.answer("Remove it? [y/N]", "y")
     assert later.process.wait(60) == 0 and not (home / "pytorch-env").exists()
 

@@ -152,7 +152,7 @@ def test_install_requirements_previews_and_tests(wizard, bench):
     user.click(user.page.boxes[0].main, "Page").press_button("Install requirements", "PackagesPage")
     user.page.names.setText("wants-new-torch")
     assert "wants-new-torch needs torch" in user.next("ProblemPage").text
-    user.click(user.window.back, "Page").press_button("Install requirements", "PackagesPage")
+    assert user.click(user.window.back, "PackagesPage").page.names.text() == "wants-new-torch"
     user.page.names.setText("uses-torch")
     assert (
         "kept as it is" in user.next("SummaryPage").text and "uses-torch" not in bench.installed()

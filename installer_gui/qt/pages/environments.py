@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from installer_gui.base.language import tr
 from installer_gui.base.text import size
 from installer_gui.qt.pages.page import Page
-from installer_gui.qt.widgets.basic import Label, button, column, emphasised, fill, row
+from installer_gui.qt.widgets.basic import Label, button, column, emphasised, fill, row, strip
 from installer_gui.qt.widgets.panels import Box
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.qt.window import Action
@@ -48,7 +48,7 @@ class EnvironmentBox(Box):
             spacing=4,
         )
         buttons = row(self.main, *[more] * bool(content.menu))
-        layout = row(words, buttons, spacing=14)
+        layout = strip(words, buttons, spacing=14)
         layout.setAlignment(buttons, Qt.AlignmentFlag.AlignTop)
         fill(self.body, layout)
         self.facts.show_text(", ".join(entry.facts))
@@ -73,7 +73,7 @@ class EnvironmentsPage(Page):
         fill(self.body, *filter(None, [note]), *self.boxes, *[empty] * (not rows))
         fill(
             self.body,
-            row(*(button(link.text, link.run, "link") for link in links), None, spacing=14),
+            strip(*(button(link.text, link.run, "link") for link in links), None, spacing=14),
         )
         fill(self.body, row(self.cache, self.clear, None))
         self.first_focus = self.boxes[0].main if self.boxes else None

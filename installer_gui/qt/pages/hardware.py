@@ -17,8 +17,9 @@ from installer_gui.qt.widgets.basic import (
     holding,
     literal,
     refill,
-    row,
+    strip,
 )
+from installer_gui.qt.widgets.fitting import wrapping
 from installer_gui.qt.widgets.option import OptionBox
 from installer_gui.qt.widgets.panels import NoticeBox
 from installer_gui.qt.widgets.status import StatusLine
@@ -52,7 +53,7 @@ class HardwarePage(Page):
         self.boxes = {option.key: self._add_option(option) for option in self._options}
 
         self.model = self._model_list(request.gfx[0] if request.gfx else "")
-        self._model_row = holding(row(Label(tr("Choose the model"), wrap=False), self.model))
+        self._model_row = holding(strip(Label(tr("Choose the model"), wrap=False), self.model))
         self.zentorch = QCheckBox(tr("Add &zentorch"))
         self.zentorch.setChecked(offers_zentorch(machine, request))
         self._zentorch_row = holding(
@@ -60,7 +61,7 @@ class HardwarePage(Page):
         )
         self.boxes[self._options[-1].key].below.addWidget(self._zentorch_row)
         self.extras = {
-            option.key: QCheckBox(tr("Also use the {0}").format(literal(option.title)))
+            option.key: wrapping(QCheckBox(tr("Also use the {0}").format(literal(option.title))))
             for option in self._options
             if option.gpu and option.gpu.usable
         }
@@ -69,7 +70,7 @@ class HardwarePage(Page):
         again = button(tr("Check &again"), check_again, "link")
         fill(self.body, self._model_row, *self.extras.values(), self._notes)
         self.file_link = button(tr("&Use a setup file or offline kit"), use_file, "link")
-        fill(self.body, row(Label(system_line(machine), "muted"), again, spacing=14))
+        fill(self.body, strip(Label(system_line(machine), "muted"), again, spacing=14))
         fill(self.body, column(self.fix_link, self.file_link, spacing=4))
 
         keys = [key for key in preselected(machine, request) if key in self.boxes]
@@ -95,7 +96,7 @@ class HardwarePage(Page):
         models = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         models.setAccessibleName(tr("Model, or gfx target"))
         models.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        models.setMinimumContentsLength(36)
+        models.setMinimumContentsLength(30)
         for name, gfx in known_models():
             models.addItem(name, gfx)
         models.setCurrentIndex(-1)

@@ -5,7 +5,7 @@ from functools import partial
 
 from installer_gui.base.language import tr
 from installer_gui.qt.pages.page import Page
-from installer_gui.qt.widgets.basic import Label, button, fill, row
+from installer_gui.qt.widgets.basic import Label, button, fill, strip
 from installer_gui.qt.widgets.panels import CopyField, open_page
 
 
@@ -19,4 +19,4 @@ class JupyterPage(Page):
             fill(self.body, Label(first, "muted"), CopyField(first, tunnel, tr("Copy co&mmand")))
         self.address = CopyField(tr("Address"), url, tr("Copy &address"))
         browse = button(tr("&Open in the browser"), partial(open_page, url))
-        fill(self.body, self.address, row(browse, button(tr("&Stop JupyterLab"), stop), None))
+        fill(self.body, self.address, strip(browse, button(tr("&Stop JupyterLab"), stop), None))

@@ -16,10 +16,10 @@ from installer_gui.workflow.kit_planning import KitWish, check_kit_folder, kit_f
 
 
 class KitPage(Page):
-    def __init__(self, targets: Sequence[str], family: str) -> None:
+    def __init__(self, targets: Sequence[str], wish: KitWish) -> None:
         super().__init__(tr("Which computers is the kit for?"))
         self.windows, self.linux = QRadioButton("&Windows"), QRadioButton("&Linux")
-        (self.windows if family == "windows" else self.linux).setChecked(True)
+        (self.windows if wish.family == "windows" else self.linux).setChecked(True)
         self.cards = QListWidget()
         self.cards.setWordWrap(True)
         self.cards.setAccessibleName(tr("Graphics cards"))
@@ -32,10 +32,10 @@ class KitPage(Page):
             item.setCheckState(Qt.CheckState.Checked if gfx in targets else Qt.CheckState.Unchecked)
         self.cards.itemChanged.connect(self.changed)
         self.python = QCheckBox(tr("Include &Python"))
-        self.python.setChecked(True)
+        self.python.setChecked(wish.with_python)
         self.folder = PathField(tr("Folder for the kit"), tr("B&rowse…"), kit_folder_in)
         self.folder.edit.textChanged.connect(self._check_folder)
-        self.folder.edit.setText(str(kit_folder_in(Path.home())))
+        self.folder.edit.setText(str(wish.folder))
         place = column(Label(tr("Folder for the kit")), self.folder, spacing=4)
         fill(
             self.body,

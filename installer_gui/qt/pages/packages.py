@@ -15,7 +15,7 @@ from installer_gui.workflow.purposes import typed_packages
 
 
 class PackagesPage(Page):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, typed: tuple[str, str] | None) -> None:
         super().__init__(tr("Which packages should be added?"))
         self.project, self.names = ProjectField(), QLineEdit()
         self.names.setAccessibleName(tr("Packages by name"))
@@ -28,14 +28,18 @@ class PackagesPage(Page):
             column(Label(tr("Packages by name")), self.names, spacing=4),
             Label(tr("You will see what changes before anything does."), "muted"),
         )
-        self.project.edit.setText(str(requirements_in(folder) or ""))
+        place, names = typed or (str(requirements_in(folder) or ""), "")
+        self.project.edit.setText(place)
+        self.names.setText(names)
         self.first_focus = self.project.edit
 
+    @property
+    def typed(self) -> tuple[str, str]:
+        return self.project.edit.text(), self.names.text()
+
     def answer(self, request: Request) -> Request | None:
-        files, names = (
-            (self.project.project,) if self.project.project else (),
-            typed_packages(self.names.text()),
-        )
+        files = (self.project.project,) if self.project.project else ()
+        names = typed_packages(self.names.text())
         if (self.project.path and not files) or not (files or names):
             return None
         return replace(request, requirements=files, packages=names)

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 from installer_gui.base.language import tr
 from installer_gui.plan.model import Notice
 from installer_gui.qt.pages.page import Page
-from installer_gui.qt.widgets.basic import Label, button, fill, row
+from installer_gui.qt.widgets.basic import Label, button, fill, strip
+from installer_gui.qt.widgets.fitting import wrapping
 from installer_gui.qt.widgets.panels import Box, NoticeBox, Outcome
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.workflow.choices import Question
@@ -64,10 +65,10 @@ class ReviewPage(SummaryPage):
             heading, plan_rows(proposal), plan_notes(proposal), proposal.plan.warnings, change
         )
         self._proposal = proposal
-        self.protect = QCheckBox(tr("&Protect PyTorch from being replaced"))
+        self.protect = wrapping(QCheckBox(tr("&Protect PyTorch from being replaced")))
         self.protect.setChecked(bool(proposal.request.protect))
-        self.protect.setAccessibleDescription(PROTECTION)
-        self.protect.setToolTip(PROTECTION)
+        self.protect.setAccessibleDescription(tr(PROTECTION))
+        self.protect.setToolTip(tr(PROTECTION))
         self.copy_button = button(tr("Copy as co&mmand"), self._copy, "link")
         links = [
             button(tr("&Save setup file…"), save, "link"),
@@ -77,7 +78,7 @@ class ReviewPage(SummaryPage):
         fill(
             self.body,
             self.protect,
-            row(self.copy_button, *links * (not proposal.request.kit), None, spacing=14),
+            strip(self.copy_button, *links * (not proposal.request.kit), None, spacing=14),
             self.outcome,
         )
 

@@ -26,7 +26,9 @@ from installer_gui.qt.widgets.basic import (
     progress_bar,
     refill,
     row,
+    strip,
 )
+from installer_gui.qt.widgets.fitting import wrapping
 from installer_gui.qt.widgets.panels import Box, CopyField, Fold, ProblemBox, open_page
 from installer_gui.qt.widgets.status import StatusIcon, StatusLine
 
@@ -132,13 +134,14 @@ class TroubleshooterPage(Page):
             parts.append(line)
         parts += [FindingBox(f, leads=f is diagnosis.findings[0]) for f in diagnosis.findings]
         parts += [self._question(question, answer) for question in diagnosis.questions[:1]]
-        refill(self._results, *parts, row(*links, None), self._checklist(diagnosis.checks))
+        refill(self._results, *parts, strip(*links, None), self._checklist(diagnosis.checks))
         announce(self, diagnosis.headline)
 
     def _question(self, question: Question, answer: Callable[[str, str], None]) -> Box:
         choices = {a.text: a.cause for a in question.answers} | {tr("None of these"): ""}
         links = (
-            button(literal(t), partial(answer, question.id, c), "link") for t, c in choices.items()
+            wrapping(button(literal(t), partial(answer, question.id, c), "link"))
+            for t, c in choices.items()
         )
         return Box("info", emphasised(Label(question.text)), *links, spacing=4)
 

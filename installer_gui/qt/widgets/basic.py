@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from installer_gui.base.text import printable
+from installer_gui.qt.widgets.fitting import Strip
 
 W = TypeVar("W", bound=QWidget)
 _LONGEST_UNBROKEN = 40
@@ -118,20 +119,24 @@ def fill(layout: QBoxLayout, *items: Item) -> None:
             layout.addWidget(item)
 
 
-def row(*items: Item, spacing: int = 8) -> QHBoxLayout:
-    layout = QHBoxLayout()
+def _laid_out(layout: QBoxLayout, items: tuple[Item, ...], spacing: int) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     fill(layout, *items)
     return layout
 
 
-def column(*items: Item, spacing: int = 10) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
-    fill(layout, *items)
-    return layout
+def row(*items: Item, spacing: int = 8) -> QBoxLayout:
+    return _laid_out(QHBoxLayout(), items, spacing)
+
+
+def column(*items: Item, spacing: int = 10) -> QBoxLayout:
+    return _laid_out(QVBoxLayout(), items, spacing)
+
+
+def strip(*items: Item, spacing: int = 8) -> QBoxLayout:
+    """A row that becomes a column where it would not fit."""
+    return _laid_out(Strip(), items, spacing)
 
 
 def holding(layout: QLayout) -> QWidget:

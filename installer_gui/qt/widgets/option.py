@@ -1,9 +1,10 @@
 """One choice of a list, as a box that is clickable all over."""
 
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QRadioButton, QSizePolicy
+from PySide6.QtWidgets import QRadioButton
 
 from installer_gui.qt.widgets.basic import Label, column, emphasised, literal, restyle
+from installer_gui.qt.widgets.fitting import wrapping
 from installer_gui.qt.widgets.panels import Box
 
 _RADIO_INDENT = 26
@@ -12,8 +13,7 @@ _RADIO_INDENT = 26
 class OptionBox(Box):
     def __init__(self, title: str, *lines: Label) -> None:
         super().__init__("plain", spacing=3)
-        self.radio = emphasised(QRadioButton(literal(title)), 1.05)
-        self.radio.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.radio = emphasised(wrapping(QRadioButton(literal(title))), 1.05)
         self.radio.setAccessibleName(", ".join([title, *(line.text() for line in lines)]))
         self.radio.toggled.connect(self._show_chosen)
         self.below = column(*(line for line in lines if line.text()), spacing=3)

@@ -1,0 +1,34 @@
+"""What the parsed arguments amount to."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from installer_gui.base.events import CancelToken
+from installer_gui.plan.request import Request
+from installer_gui.workflow.computer import Computer
+
+
+class Call(Struct, frozen=True):
+    """One run of a command. `options` holds only what was given."""
+
+    options: dict[str, Any]
+    request: Request
+    cancel: CancelToken
+    computer: Callable[[], Computer]
+
+    @property
+    def as_json(self) -> bool:
+        return "json" in self.options
+
+    @property
+    def yes(self) -> bool:
+        return "yes" in self.options
+
+
+def request_from(options: dict[str, Any]) -> Request:
+    given = {name: options[name] for name in Request.__struct_fields__ if name in options}
+    for name in ("gpus", "gfx", "requirements", "packages"):
+        given[name] = tuple(given.get(name, ()))
+    return Request(**given)

@@ -1,0 +1,58 @@
+"""A diagnosis as text."""
+
+from collections.abc import Iterator
+
+from installer_gui.cli.output import wrapped
+from installer_gui.doctor.model import Finding
+from installer_gui.workflow.commands import command_line
+from installer_gui.workflow.repair_planning import repairable_findings
+from installer_gui.workflow.troubleshooting import (
+    Examination,
+)
+
+_STATUS_WORDS = {"skipped": "not checked"}
+
+
+def finding_lines(finding: Finding, with_steps: bool = True) -> Iterator[str]:
+    yield wrapped(f"{finding.title} ({finding.confidence}; {finding.id})")
+    yield from (wrapped(line, "  - ") for line in finding.evidence)
+    yield from (wrapped(title, "  This also explains: ") for title in finding.consequences)
+    if with_steps:
+        yield wrapped(finding.fix.summary, "  What to do: ")
+        for step in finding.fix.steps:
+            yield wrapped(step.sentence, "    ")
+            yield from (f"      {line}" for line in (step.command, step.url) if line)
+
+
+def diagnosis_lines(examination: Examination) -> Iterator[str]:
+    diagnosis = examination.diagnosis
+    if not diagnosis.findings:
+        yield f"{diagnosis.headline}\n"
+    for finding in diagnosis.findings:
+        yield from (*finding_lines(finding), "")
+    for question in diagnosis.questions:
+        yield question.text
+        yield from (f"  {a.text}: --answer {question.id}={a.cause}" for a in question.answers)
+        yield ""
+    if examination.evidence.snapshot:
+        for check in diagnosis.checks:
+            yield wrapped(
+                check.detail,
+                f"  {_STATUS_WORDS.get(check.status, check.status):<12}{check.title:<19}",
+            )
+
+
+def next_steps(examination: Examination, fixed: bool, repaired: bool) -> Iterator[str]:
+    folder = [examination.target.folder] if examination.target else []
+    findings = examination.diagnosis.findings
+    if repaired:
+        yield f"\nTo undo the repair:\n  {command_line('doctor', *folder, '--undo')}"
+    if not fixed and repairable_findings(examination):
+        yield "\nTo see the repair, and be asked before it is applied, add --fix."
+    elif not fixed and not examination.target and any(finding.fix.action for finding in findings):
+        yield (
+            "\nOn the computer in question, we can repair this:\n  torch-wizard doctor "
+            "ENVIRONMENT --fix"
+        )
+    elif examination.diagnosis.verdict != "healthy":
+        yield f"\nTo save a report for someone who can help:\n  {command_line('bundle', *folder)}"
