@@ -7,6 +7,7 @@ from enum import Enum
 from msgspec import Struct
 
 from installer_gui.base.errors import Cancelled
+from installer_gui.base.language import later
 
 
 class CancelToken:
@@ -31,16 +32,16 @@ class CancelToken:
 
 
 class Step(Enum):
-    PYTHON = "Get Python"
-    ENVIRONMENT = "Create environment"
-    DOWNLOAD = "Download"
-    INSTALL = "Install"
-    PROJECT = "Add project packages"
-    PIN = "Select the card"
-    TEST = "Test PyTorch"
-    CHECKSUMS = "Write the checksums"
-    JUPYTER = "Start JupyterLab"
-    INSPECT = "Look for problems"
+    PYTHON = later("Get Python")
+    ENVIRONMENT = later("Create environment")
+    DOWNLOAD = later("Download")
+    INSTALL = later("Install")
+    PROJECT = later("Add project packages")
+    PIN = later("Select the card")
+    TEST = later("Test PyTorch")
+    CHECKSUMS = later("Write the checksums")
+    JUPYTER = later("Start JupyterLab")
+    INSPECT = later("Look for problems")
 
 
 class StepsPlanned(Struct, frozen=True):

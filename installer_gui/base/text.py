@@ -5,6 +5,9 @@ import locale
 import re
 import sys
 from collections.abc import Iterable
+from typing import Literal
+
+from installer_gui.base.language import tr
 
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
 _MARKS = (
@@ -75,6 +78,7 @@ def memory_size(count: int) -> str:
     return f"{count / 2**30:.0f} GB" if count >= 0.95 * 2**30 else f"{count / 2**20:.0f} MB"
 
 
-def listed(items: Iterable[str], conjunction: str = "and") -> str:
+def listed(items: Iterable[str], conjunction: Literal["and", "or"] = "and") -> str:
     *others, last = list(items) or [""]
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+    form = tr("{0} and {1}") if conjunction == "and" else tr("{0} or {1}")
+    return form.format(", ".join(others), last) if others else last

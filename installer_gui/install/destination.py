@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from installer_gui.base.errors import Refusal
+from installer_gui.base.language import tr
 from installer_gui.install.receipt import RECEIPT_NAME
 from installer_gui.install.transaction import BACKUP_NAME, DRAFTS, is_unfinished
 from installer_gui.plan.compatibility import LONGEST_WINDOWS_PATH
@@ -103,9 +104,9 @@ def check_writable(folder: Path) -> None:
 def folder_notices(folder: Path) -> list[Notice]:
     texts = []
     if any(_SYNCED.fullmatch(part) for part in folder.parts):
-        texts.append("This folder is synced to the cloud, which would upload gigabytes.")
+        texts.append(tr("This folder is synced to the cloud, which would upload gigabytes."))
     if sys.platform == "win32" and len(str(folder)) > LONGEST_WINDOWS_PATH:
-        texts.append("This path is so long that some of AMD's files may not open.")
+        texts.append(tr("This path is so long that some of AMD's files may not open."))
     if _is_awkward(folder):
-        texts.append("Some of AMD's tools fail on a path with spaces or accents.")
-    return [Notice(f"{text} Another folder is safer.") for text in texts]
+        texts.append(tr("Some of AMD's tools fail on a path with spaces or accents."))
+    return [Notice(tr("{0} Another folder is safer.").format(text)) for text in texts]

@@ -9,6 +9,7 @@ from pathlib import Path
 from installer_gui.base.errors import Failure
 from installer_gui.base.events import Progress, Step, Task
 from installer_gui.base.files import children
+from installer_gui.base.language import tr
 from installer_gui.base.process import run
 from installer_gui.install.changes import Changes, differs
 from installer_gui.install.environment import Environment, recorded_files
@@ -65,7 +66,7 @@ class PackageInstaller:
         # Separate commands, so that uv never has two indexes to take torch from.
         self._install([p for p in other if not in_torch_family(p.project)], plan.package_index)
         self._install(own, plan.index_url)
-        self._task.emit(Progress(Step.INSTALL, "Adding the remaining packages"))
+        self._task.emit(Progress(Step.INSTALL, tr("Adding the remaining packages")))
         if add_ons := [pin for pin in other if in_torch_family(pin.project)]:
             self._install([*add_ons, Pin("torch", plan.torch)], plan.package_index)
         if changes.new_venv:
@@ -77,7 +78,9 @@ class PackageInstaller:
     def _make_venv(self) -> None:
         environment, python = self._environment, self._plan.python.executable
         if python is None:
-            self._task.emit(Progress(Step.PYTHON, f"Downloading Python {self._plan.python.label}"))
+            self._task.emit(
+                Progress(Step.PYTHON, tr("Downloading Python {0}").format(self._plan.python.label))
+            )
             python = self._uv.fetch_python(self._plan.python, self._plan.python_archive)
         self._task.emit(Progress(Step.ENVIRONMENT))
         remove_python(environment)

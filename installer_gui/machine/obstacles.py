@@ -1,5 +1,6 @@
 """What stands between a card and PyTorch, as far as a snapshot can tell."""
 
+from installer_gui.base.language import tr
 from installer_gui.machine.model import Gpu, Machine, Obstacle
 from installer_gui.machine.targets import target_of_override
 
@@ -11,14 +12,16 @@ def why_not(gpu: Gpu) -> str | None:
     """The reason that we do not install for this GPU, or None if we do."""
     if gpu.vendor != "amd":
         maker, build = ("NVIDIA", "CUDA") if gpu.vendor == "nvidia" else ("Intel", "XPU")
-        return f"We install AMD's PyTorch only. {maker} graphics need PyTorch's {build} build."
+        return tr("We install AMD's PyTorch only. {0} graphics need PyTorch's {1} build.").format(
+            maker, build
+        )
     if gpu.too_old:
-        return "AMD publishes no PyTorch build for this older chip."
+        return tr("AMD publishes no PyTorch build for this older chip.")
     if gpu.state == "disabled":
-        return "It is disabled in Device Manager or in the firmware. Enable it to use it."
+        return tr("It is disabled in Device Manager or in the firmware. Enable it to use it.")
     if gpu.state == "reserved":
-        return "It is reserved for a virtual machine, so this system can't use it."
-    return None if gpu.gfx else "We don't recognise this card yet."
+        return tr("It is reserved for a virtual machine, so this system can't use it.")
+    return None if gpu.gfx else tr("We don't recognise this card yet.")
 
 
 def interfering_variables(machine: Machine) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from installer_gui.base.errors import Refusal, UsageError
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed
 from installer_gui.machine.model import Gpu, Machine
 from installer_gui.machine.obstacles import why_not
@@ -31,7 +32,7 @@ def choose_cards(machine: Machine, request: Request) -> CardChoice:
     if request.on_cpu:
         unused = machine.recommended
         note = (
-            f"This build runs on the processor only. It won't use your {unused.name}."
+            tr("This build runs on the processor only. It won't use your {0}.").format(unused.name)
             if unused
             else ""
         )
@@ -104,21 +105,28 @@ def explain_cards(machine: Machine, cards: list[Card]) -> list[str]:
     first, reasons = cards[0], []
     if len(cards) > 1:
         labels = listed(card.label for card in cards)
-        reasons.append(f"PyTorch will use the {labels}. We test the first.")
+        reasons.append(tr("PyTorch will use the {0}. We test the first.").format(labels))
     if any(gpu.kind == "discrete" for gpu in chosen):
         if any(gpu.kind == "integrated" for gpu in others):
-            use = f"PyTorch will use the {first.label}. " if len(cards) == 1 else ""
-            reasons.append(f"{use}Your built-in graphics stay on and keep driving your monitor.")
+            use = [tr("PyTorch will use the {0}.").format(first.label)] * (len(cards) == 1)
+            stay = tr("Your built-in graphics stay on and keep driving your monitor.")
+            reasons.append(" ".join([*use, stay]))
     elif chosen:
         if first.gfx == _TWO_UNIT_TARGET:
-            reasons.append("These built-in graphics have only 2 compute units, so they are slow.")
+            reasons.append(
+                tr("These built-in graphics have only 2 compute units, so they are slow.")
+            )
         reasons += [
-            f"Your {gpu.name} is probably faster than these built-in graphics. {why_not(gpu)}"
+            tr("Your {0} is probably faster than these built-in graphics. {1}").format(
+                gpu.name, why_not(gpu)
+            )
             for gpu in others
             if gpu.vendor == "nvidia"
         ]
     reasons += [
-        f"We see no {card.gfx} card in this computer, and install for it because you named it."
+        tr("We see no {0} card in this computer, and install for it because you named it.").format(
+            card.gfx
+        )
         for card in cards
         if card.id is None
     ]

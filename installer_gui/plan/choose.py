@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from installer_gui.base.errors import NetworkFailure, Refusal
+from installer_gui.base.language import later, tr
 from installer_gui.base.text import listed
 from installer_gui.catalog.model import Catalog
 from installer_gui.machine.model import Machine, System
@@ -23,9 +24,9 @@ from installer_gui.plan.pythons import PythonChoice
 from installer_gui.plan.request import Request
 from installer_gui.plan.wishes import check_request
 
-ZENTORCH_AND_AOCL = (
-    "zentorch is AMD's plug-in that speeds up inference in ordinary PyTorch; an AOCL build is a "
-    "PyTorch compiled from source against AMD's maths libraries, which we don't install."
+ZENTORCH_AND_AOCL = later(
+    "zentorch is AMD's plug-in that speeds up inference in ordinary PyTorch; an AOCL build is "
+    "a PyTorch compiled from source against AMD's maths libraries, which we don't install."
 )
 
 
@@ -128,18 +129,22 @@ class _Search:
         return list(with_zentorch(builds, named or files, shelf.system))
 
     def _try(self, shelf: Shelf, build: Build, with_companions: bool) -> _Found | None:
-        why = _gap(build.all_parts) or "its parts exist for no one Python"
+        why = _gap(build.all_parts) or tr("its parts exist for no one Python")
         if supported := build.pythons(self._system):
             offered = shelf.companions(build, dict(self._request.versions))
             groups = [offered[name] for name in self._request.companions if name in offered]
             if self._pythons.wish:
-                why = f"it has no version for Python {self._pythons.wish_label}"
+                why = tr("it has no version for Python {0}").format(self._pythons.wish_label)
             if not self._pythons.wish or self._pythons.wish_label in [p.label for p in supported]:
                 labels = listed((python.label for python in supported), "or")
-                elsewhere = "in the kit" if self._request.kit else "on uv's list"
-                why = f"it needs Python {labels}, which is neither installed nor {elsewhere}"
+                elsewhere = tr("in the kit") if self._request.kit else tr("on uv's list")
+                why = tr("it needs Python {0}, which is neither installed nor {1}").format(
+                    labels, elsewhere
+                )
             if not any(map(self._pythons.within_limits, supported)):
-                why = f"it has no version for the project's Python {self._request.python_range}"
+                why = tr("it has no version for the project's Python {0}").format(
+                    self._request.python_range
+                )
             for python in self._pythons.candidates():
                 if not all_fit(build.all_parts, self._system, python):
                     continue
@@ -180,19 +185,22 @@ class _Search:
         reasons = []
         if earlier := self.findings.searched[:-1]:
             reasons.append(
-                f"There is nothing suitable in {listed(earlier, 'or')}, so this comes from "
-                f"{found.catalog.name}."
+                tr("There is nothing suitable in {0}, so this comes from {1}.").format(
+                    listed(earlier, "or"), found.catalog.name
+                )
             )
         for build, why in self.findings.passed_over[:1]:
             if build.torch != found.build.torch:
-                reasons.append(f"{build.label} is newer, but {why}.")
+                reasons.append(tr("{0} is newer, but {1}.").format(build.label, why))
         if found.build.is_prerelease:
-            reasons.append("This is a nightly build: untested, and deleted after a few months.")
+            reasons.append(tr("This is a nightly build: untested, and deleted after a few months."))
         return reasons
 
 
 def _gap(parts: Sequence[Part]) -> str | None:
-    return next((f"{p.project} {p.version} is missing" for p in parts if not p.files), None)
+    return next(
+        (tr("{0} {1} is missing").format(p.project, p.version) for p in parts if not p.files), None
+    )
 
 
 def _explain_contents(found: _Found, request: Request) -> list[str]:
@@ -200,7 +208,9 @@ def _explain_contents(found: _Found, request: Request) -> list[str]:
     projects = [download.project for download in contents.downloads]
     if absent := [name for name in request.companions if name not in projects]:
         reasons.append(
-            f"There is no {listed(absent, 'or')} for this build in {found.catalog.name}."
+            tr("There is no {0} for this build in {1}.").format(
+                listed(absent, "or"), found.catalog.name
+            )
         )
     borrowed = [
         pin.project
@@ -209,27 +219,36 @@ def _explain_contents(found: _Found, request: Request) -> list[str]:
     ]
     if borrowed:
         reasons.append(
-            f"We take {listed(borrowed)} from the package index, as PyTorch's source has none."
+            tr("We take {0} from the package index, as PyTorch's source has none.").format(
+                listed(borrowed)
+            )
         )
     if any(project.startswith("nvidia-") for project in projects):
-        reasons.append("This PyTorch is large because it carries NVIDIA's libraries, unused here.")
+        reasons.append(
+            tr("This PyTorch is large because it carries NVIDIA's libraries, unused here.")
+        )
     if not contents.exact:
-        reasons.append("The server does not tell every size, so the download may be larger.")
+        reasons.append(tr("The server does not tell every size, so the download may be larger."))
     return reasons
 
 
 def _explain_processor(machine: Machine, request: Request, found: _Found) -> list[str]:
     if zentorch := found.build.zentorch:
         reasons = [
-            f"zentorch {zentorch.version} is built for {found.build.label}, so PyTorch and Python "
-            "were chosen around it.",
+            tr(
+                "zentorch {0} is built for {1}, so PyTorch and Python were chosen around it."
+            ).format(zentorch.version, found.build.label),
             ZENTORCH_AND_AOCL,
         ]
         if not machine.cpu.avx512:
-            reasons.append("This processor has no AVX-512, so it will gain nothing from zentorch.")
+            reasons.append(
+                tr("This processor has no AVX-512, so it will gain nothing from zentorch.")
+            )
         elif not machine.cpu.zen:
-            reasons.append("zentorch is tuned for AMD's Zen processors, and this is not one.")
+            reasons.append(tr("zentorch is tuned for AMD's Zen processors, and this is not one."))
         return reasons
     if request.on_cpu and machine.gains_from_zentorch:
-        return ["This Zen processor has AVX-512, so zentorch (--zentorch) can speed up inference."]
+        return [
+            tr("This Zen processor has AVX-512, so zentorch (--zentorch) can speed up inference.")
+        ]
     return []

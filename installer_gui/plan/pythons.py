@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from packaging.specifiers import SpecifierSet
 
 from installer_gui.base.errors import Refusal
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed
 from installer_gui.machine.model import Machine, Python
 from installer_gui.plan.model import Interpreter
@@ -14,9 +15,9 @@ from installer_gui.plan.request import PYTHON_VERSION, Request
 def unfit(python: Python) -> str | None:
     """Why no PyTorch could ever be installed for it, or None."""
     if python.implementation != "cpython":
-        return f"is {python.implementation}, and PyTorch needs the standard CPython"
+        return tr("is {0}, and PyTorch needs the standard CPython").format(python.implementation)
     if python.bits != 64:
-        return "is 32-bit, and PyTorch needs a 64-bit Python"
+        return tr("is 32-bit, and PyTorch needs a 64-bit Python")
     return None
 
 
@@ -95,22 +96,28 @@ class PythonChoice:
 
     def explain(self, chosen: Interpreter) -> list[str]:
         if not within(self._range, chosen):
-            limits = [f"The project asks for Python {self._range}, but you chose {chosen.label}."]
+            limits = [
+                tr("The project asks for Python {0}, but you chose {1}.").format(
+                    self._range, chosen.label
+                )
+            ]
         else:
-            limits = [f"The project asks for Python {self._range}."] * bool(self._range)
+            limits = [tr("The project asks for Python {0}.").format(self._range)] * bool(
+                self._range
+            )
         return limits + self._explain_source(chosen)
 
     def _explain_source(self, chosen: Interpreter) -> list[str]:
         if chosen.executable:
             return self._explain_installed(chosen)
-        add = (
-            f"We'll download Python {chosen.label} (about 30 MB) for this environment only. "
-            "Your system's Python stays as it is."
-        )
+        add = tr(
+            "We'll download Python {0} (about 30 MB) for this environment only. Your system's "
+            "Python stays as it is."
+        ).format(chosen.label)
         if self._from_kit:
-            add = "We'll unpack the kit's, for this environment only."
+            add = tr("We'll unpack the kit's, for this environment only.")
         if self.wish:
-            return [f"Python {self.wish_label} is not installed. {add}"]
+            return [tr("Python {0} is not installed. {1}").format(self.wish_label, add)]
         return [f"{self._why_none_installed()} {add}"]
 
     def _explain_installed(self, chosen: Interpreter) -> list[str]:
@@ -123,13 +130,15 @@ class PythonChoice:
         if self.wish or self._current or not newer:
             return []
         return [
-            f"Python {chosen.label} suits this PyTorch better than your {listed(sorted(newer))}."
+            tr("Python {0} suits this PyTorch better than your {1}.").format(
+                chosen.label, listed(sorted(newer))
+            )
         ]
 
     def _why_none_installed(self) -> str:
         pythons = sorted(self._machine.pythons, key=lambda python: python.release)
         without_wheels = dict.fromkeys(
-            f"free-threaded Python {interpreter_of(p).label}"
+            tr("free-threaded Python {0}").format(interpreter_of(p).label)
             if p.free_threaded
             else f"Python {interpreter_of(p).label}"
             for p in pythons
@@ -137,14 +146,17 @@ class PythonChoice:
         )
         causes = []
         if without_wheels:
-            causes.append(f"This build has no version for {listed(without_wheels, 'or')}.")
+            causes.append(
+                tr("This build has no version for {0}.").format(listed(without_wheels, "or"))
+            )
         for python in pythons:
-            store = "comes from the Microsoft Store, which hides its files from other programs"
+            store = tr("comes from the Microsoft Store, which hides its files from other programs")
             if reason := unfit(python) or (store if python.source == "store" else None):
-                causes.append(f"Your Python {python.version} {reason}.")
-        return (
-            " ".join(causes)
-            or f"This computer has no Python that {'fits' if pythons else 'works'}."
+                causes.append(tr("Your Python {0} {1}.").format(python.version, reason))
+        return " ".join(causes) or (
+            tr("This computer has no Python that fits.")
+            if pythons
+            else tr("This computer has no Python that works.")
         )
 
 

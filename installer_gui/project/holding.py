@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed, without_credentials
 from installer_gui.plan.model import in_torch_family
 from installer_gui.project.model import Need, Project, applies
@@ -92,18 +93,22 @@ def sort_out(
     constraints = sorter.kept(project.constraints, required=False)
     notes, sources = [*sorter.notes, *project.ignored], []
     if sorter.cuda:
-        notes.append(f"We leave out {len(sorter.cuda)} of NVIDIA's libraries, unused here.")
+        notes.append(
+            tr("We leave out {0} of NVIDIA's libraries, unused here.").format(len(sorter.cuda))
+        )
     for source in dict.fromkeys(project.sources):
         shown = without_credentials(source.location)
         if _TORCH_SOURCE.search(shown) and not shown.startswith("file:"):
             sorter.overridden.append(f"--{source.option} {shown}")
-            notes.append(f"We don't use {shown}, which holds packages for another PyTorch.")
+            notes.append(
+                tr("We don't use {0}, which holds packages for another PyTorch.").format(shown)
+            )
         elif own_index and source.option == "index-url":
-            notes.append(f"We use your package index, not the project's {shown}.")
+            notes.append(tr("We use your package index, not the project's {0}.").format(shown))
         else:
             option = source.option.replace("extra-", "").replace("index-url", "extra-index-url")
             sources.append(f"--{option} {source.location}")
-            notes.append(f"The project also takes packages from {shown}.")
+            notes.append(tr("The project also takes packages from {0}.").format(shown))
     return Wanted(
         held=held,
         needs=tuple(needs),
@@ -134,17 +139,19 @@ class _Sorter:
         if version := self._held.versions.get(name):
             other_build = requirement.url or "+" in str(requirement.specifier)
             if not admits(requirement, version):
-                self._override(need, f"It gets {version} instead, which may not suit it.")
+                self._override(
+                    need, tr("It gets {0} instead, which may not suit it.").format(version)
+                )
             elif other_build and version not in need.text:
-                self._override(need, f"It gets {version}, our build of that version.")
+                self._override(need, tr("It gets {0}, our build of that version.").format(version))
         elif name in self._held.barred or (in_torch_family(name) and name not in _BOUND_TO_TORCH):
             if required:
-                self._override(need, "We leave it out, as it was built for another PyTorch.")
+                self._override(need, tr("We leave it out, as it was built for another PyTorch."))
         elif _CUDA_RUNTIME.fullmatch(name):
             self.cuda += [name] * required
             self.overridden += [need.text] * required
         elif limit := self._limit_against(requirement):
-            self._override(need, f"PyTorch needs {limit}, so it gets that.")
+            self._override(need, tr("PyTorch needs {0}, so it gets that.").format(limit))
             return Need(name, Requirement(name))
         else:
             return need
@@ -164,7 +171,7 @@ class _Sorter:
     def _override(self, need: Need, outcome: str) -> None:
         asked = without_credentials(need.text.partition(";")[0].strip())
         self.overridden.append(asked)
-        self.notes.append(f"The project asks for {asked}. {outcome}")
+        self.notes.append(tr("The project asks for {0}. {1}").format(asked, outcome))
 
 
 def unmet(
@@ -182,7 +189,9 @@ def unmet(
         ]
         if lacking and not in_torch_family(name):
             sentences.append(
-                f"{name} asks for {listed(lacking)}, which this PyTorch does not provide. It "
-                "stays installed, but may not work."
+                tr(
+                    "{0} asks for {1}, which this PyTorch does not provide. It stays installed, "
+                    "but may not work."
+                ).format(name, listed(lacking))
             )
     return sentences

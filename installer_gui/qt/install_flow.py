@@ -68,7 +68,7 @@ class InstallFlow(QObject):
     def start(self) -> None:
         text = tr("A recording of another computer ({0}), for viewing only")
         self._window.banner.show_text(text.format(self._snapshot.name) if self._snapshot else "")
-        self._show(BusyPage(CARD_QUESTION, tr("Looking at this computer…")), Screen.HARDWARE)
+        self._show(BusyPage(tr(CARD_QUESTION), tr("Looking at this computer…")), Screen.HARDWARE)
         self._window.set_actions(Action(tr("&Next"), self.start, enabled=False), cancel=self._leave)
         self._worker.start(self._examine, self._examined, self._unexamined)
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import Refusal, UsageError
 from installer_gui.base.events import Step, StepsPlanned, Task
+from installer_gui.base.language import tr
 from installer_gui.base.logs import kept_log
 from installer_gui.install import register
 from installer_gui.install.changes import working_python
@@ -79,10 +80,10 @@ def propose_addition(computer: Computer, request: Request, task: Task) -> Additi
         extras = Extras(
             wanted, rehearse(wanted, stage, request.package_index, request.proxy, task), present
         )
-    outside = (
-        f"The project asks for Python {project.python}, and this environment has {python.label}. "
-        "A new environment for the project would get one that fits."
-    )
+    outside = tr(
+        "The project asks for Python {0}, and this environment has {1}. A new environment for "
+        "the project would get one that fits."
+    ).format(project.python, python.label)
     return Addition(
         computer=computer,
         request=request,

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.language import tr
 from installer_gui.base.logs import kept_log
 from installer_gui.base.text import listed
 from installer_gui.catalog.indexes import known_indexes
@@ -87,7 +88,7 @@ def propose_update(computer: Computer, request: Request, task: Task) -> Proposal
             "no-build",
             f"The newest that fits in {plan.index_name} is PyTorch {plan.torch}, which is older "
             f"than your {receipt.torch}.",
-            hint=f"Keep yours, or install into this folder again, asking for {plan.torch} (--torch).",
+            hint=f"Keep yours, or install into this folder again with {plan.torch} (--torch).",
         )
     return proposal
 
@@ -120,11 +121,12 @@ class Rollback(Struct, frozen=True):
 def propose_rollback(computer: Computer, request: Request) -> Rollback:
     folder, receipt = own_environment(request.folder)
     way = way_back(folder)
-    reason = (
-        f"This replaces PyTorch {receipt.torch} with the copy kept from before, and keeps your "
-        "other packages."
+    reason = tr(
+        "This replaces PyTorch {0} with the copy kept from before, and keeps your other packages."
+    ).format(receipt.torch)
+    lost = tr("Python goes back too, which undoes your later changes to {0}.").format(
+        listed(way.lost)
     )
-    lost = f"Python goes back too, which undoes your later changes to {listed(way.lost)}."
     plan = replace(
         plan_of(way.receipt), reasons=(reason,), warnings=(Notice(lost),) * bool(way.lost)
     )

@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from installer_gui.base.errors import Refusal, WizardError
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed, memory_size
 from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
@@ -72,13 +73,15 @@ def card_options(machine: Machine, request: Request) -> list[CardOption]:
     unseen = _unseen_targets(machine, request)
     if unseen or not machine.amd_gpus:
         why = (
-            "WSL hides which card you have." if machine.system.wsl else "We found no AMD GPU here."
+            tr("WSL hides which card you have.")
+            if machine.system.wsl
+            else tr("We found no AMD GPU here.")
         )
-        why = f"You named {listed(unseen)}." if unseen else why
-        title = "An AMD card that is not listed"
+        why = tr("You named {0}.").format(listed(unseen)) if unseen else why
+        title = tr("An AMD card that is not listed")
         options.append(CardOption(key=_UNSEEN, title=title, facts=why, needs_target=True))
     facts = f"{machine.cpu.name}, {memory_size(machine.memory_bytes)}"
-    return [*options, CardOption(key=_PROCESSOR, title=PROCESSOR_ONLY, facts=facts)]
+    return [*options, CardOption(key=_PROCESSOR, title=tr(PROCESSOR_ONLY), facts=facts)]
 
 
 def preselected(machine: Machine, request: Request) -> list[str]:

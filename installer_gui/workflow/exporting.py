@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from installer_gui.base.language import tr
 from installer_gui.base.text import without_credentials
 from installer_gui.catalog.indexes import known_indexes
 from installer_gui.install.environment import Environment
@@ -42,8 +43,8 @@ def export_environment(place: Path | None, machine: Machine) -> Export:
     )
     if installed.get("torch") == receipt.torch:
         return export
-    text = (
-        f"The file names PyTorch {receipt.torch}, which we installed. It has been replaced since."
+    text = tr("The file names PyTorch {0}, which we installed. It has been replaced since.").format(
+        receipt.torch
     )
     return replace(export, notices=(*export.notices, Notice(text)))
 
@@ -80,6 +81,7 @@ def _export(
         },
     )
     left_out = (
-        f"{line} is left out, as it is a folder or file on this computer." for line in local
+        tr("{0} is left out, as it is a folder or file on this computer.").format(line)
+        for line in local
     )
     return Export(setup, tuple(map(Notice, left_out)))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from packaging.requirements import Requirement
 
 from installer_gui.base.events import Task
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed
 from installer_gui.install.destination import absolute
 from installer_gui.install.environment import Environment
@@ -35,28 +36,30 @@ class Extras(Struct, frozen=True):
     def summary(self) -> str:
         if self.arriving is None:
             asked = [need.project or need.text for need in self.wanted.needs]
-            return f"{some_of(asked)}, with whatever that needs"
+            return tr("{0}, with whatever that needs").format(some_of(asked))
         asked = [need.project for need in self.wanted.needs]
         new = sorted(self.arriving.keys() - self.present.keys(), key=lambda n: (n not in asked, n))
-        return some_of(new) or "Nothing new"
+        return some_of(new) or tr("Nothing new")
 
     @property
     def changed(self) -> list[str]:
         return [
-            f"{name} from {self.present[name]} to {version or 'another build'}"
+            tr("{0} from {1} to {2}").format(
+                name, self.present[name], version or tr("another build")
+            )
             for name, version in (self.arriving or {}).items()
             if self.present.get(name, version) != version
         ]
 
     @property
     def notes(self) -> list[str]:
-        changed = [f"This changes {listed(self.changed)}."] if self.changed else []
+        changed = [tr("This changes {0}.").format(listed(self.changed))] if self.changed else []
         return [*self.wanted.notes, *changed]
 
 
 def some_of(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
-    return listed([*names[:_MOST_NAMED], f"{more} more"] if more > 1 else names)
+    return listed([*names[:_MOST_NAMED], tr("{0} more").format(more)] if more > 1 else names)
 
 
 def project_of(request: Request) -> Project:

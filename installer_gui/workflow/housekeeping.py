@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Task
 from installer_gui.base.files import Usage, disk_usage
+from installer_gui.base.language import later, tr
 from installer_gui.base.paths import cache_folder
 from installer_gui.base.text import listed, size
 from installer_gui.download.cache import drop_abandoned_parts, uv_cache
@@ -23,11 +24,12 @@ from installer_gui.install.uv import Uv
 from installer_gui.tools.jupyter import forget_server, running_server
 from installer_gui.workflow.testing import find_target
 
-PROTECTION = (
-    "pip can't replace this PyTorch, and still installs everything else. Nor can `uv pip install`, "
-    "while the environment is active. It does not stop `pip uninstall`, `uv sync` or `uv run`."
+PROTECTION = later(
+    "pip can't replace this PyTorch, and still installs everything else. Nor can `uv pip "
+    "install`, while the environment is active. It does not stop `pip uninstall`, `uv sync` or "
+    "`uv run`."
 )
-CLEARING = "Your environments keep their files. The next install downloads PyTorch again."
+CLEARING = later("Your environments keep their files. The next install downloads PyTorch again.")
 
 
 def add_existing(place: Path) -> Environment:
@@ -46,7 +48,7 @@ def protect(environment: Environment, on: bool) -> str:
         set_protection(environment, on)
         if receipt := read_receipt(folder):
             write_receipt(folder, replace(receipt, protect=on))
-    return PROTECTION if on else "pip and uv may now replace this PyTorch."
+    return tr(PROTECTION) if on else tr("pip and uv may now replace this PyTorch.")
 
 
 class Removal(Struct, frozen=True):
@@ -58,15 +60,19 @@ class Removal(Struct, frozen=True):
     @property
     def description(self) -> str:
         if self.usage is None:
-            why = "We didn't make it" if self.folder.exists() else "Its folder is gone"
-            return f"This takes {self.folder} off the list. {why}, so none of its files is deleted."
+            why = tr("We didn't make it") if self.folder.exists() else tr("Its folder is gone")
+            return tr("This takes {0} off the list. {1}, so none of its files is deleted.").format(
+                self.folder, why
+            )
         shared = self.usage.total_bytes - self.usage.own_bytes
-        rest = f" Another {size(shared)} is shared with the download cache or other environments."
-        return (
-            f"This deletes the environment {self.folder}, with its packages and its Jupyter "
-            f"kernel, and frees {size(self.usage.own_bytes)}.{rest * (shared >= 500)} Your own "
-            "files there stay."
+        deleted = tr(
+            "This deletes the environment {0}, with its packages and its Jupyter kernel, and "
+            "frees {1}."
+        ).format(self.folder, size(self.usage.own_bytes))
+        rest = tr("Another {0} is shared with the download cache or other environments.").format(
+            size(shared)
         )
+        return " ".join([deleted, *[rest] * (shared >= 500), tr("Your own files there stay.")])
 
 
 def propose_removal(place: Path) -> Removal:
@@ -94,7 +100,7 @@ def carry_out(removal: Removal) -> str:
     if removal.usage is None:
         remove(helpers.kernel_folder(environment))
         register.forget(folder)
-        return f"{folder} is off the list."
+        return tr("{0} is off the list.").format(folder)
     with locked(folder):
         if running_server(environment):
             message = "JupyterLab is running from this environment."
@@ -106,7 +112,9 @@ def carry_out(removal: Removal) -> str:
         left = remove_environment(folder)
         forget_server(environment)
         register.forget(folder)
-    return f"Removed {folder}." + (f" Your own files stay there: {listed(left)}." if left else "")
+    if left:
+        return tr("Removed {0}. Your own files stay there: {1}.").format(folder, listed(left))
+    return tr("Removed {0}.").format(folder)
 
 
 def cache_bytes() -> int:
@@ -118,4 +126,4 @@ def clear_cache(task: Task) -> str:
         message = "The download cache is in use, so it was left as it is."
         raise Refusal("files-in-use", message, hint="Wait for the other install to finish.")
     drop_abandoned_parts(older_than=0)
-    return "The download cache is empty."
+    return tr("The download cache is empty.")

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, Task
+from installer_gui.base.language import tr
 from installer_gui.base.paths import resource
 from installer_gui.base.process import run
 from installer_gui.base.text import without_credentials
@@ -33,7 +34,7 @@ _MOST_OUTPUT_CHARACTERS = 200_000
 
 def read_environment(target: Target, timeout: float, task: Task) -> EnvironmentReading:
     """Asks its Python, and falls back on the files where that does not answer."""
-    task.emit(Progress(Step.INSPECT, "Reading the environment"))
+    task.emit(Progress(Step.INSPECT, tr("Reading the environment")))
     on_disk, answer = Environment(target.folder), ask_interpreter(target.python, task.cancel)
     facts: dict[str, object] = {
         "python": str(target.python),
@@ -105,13 +106,15 @@ def with_experiments(evidence: Evidence, python: Path, timeout: float, task: Tas
 
     variables = suspect_variables()
     if case.card and case.build != "rocm":
-        return attempt("Loading PyTorch", variables, ("load",)).evidence
-    case = attempt("Testing PyTorch", variables, _ALL_STAGES)
+        return attempt(tr("Loading PyTorch"), variables, ("load",)).evidence
+    case = attempt(tr("Testing PyTorch"), variables, _ALL_STAGES)
     if not case.works and variables:
-        case = attempt("Testing without your variables", {}, CORE_STAGES)
+        case = attempt(tr("Testing without your variables"), {}, CORE_STAGES)
         if case.runs[-1].works and 1 < len(variables) <= _MOST_VARIABLES_TRIED_ALONE:
             for name, value in variables.items():
-                case = attempt(f"Testing with {name} alone", {name: value}, CORE_STAGES)
+                case = attempt(
+                    tr("Testing with {0} alone").format(name), {name: value}, CORE_STAGES
+                )
     failure, card = case.clean.failure if case.clean else None, case.card
     if failure and failure.name == "device" and card and case.machine:
         stored = evidence.environment and evidence.environment.defaults
@@ -120,7 +123,7 @@ def with_experiments(evidence: Evidence, python: Path, timeout: float, task: Tas
             if stored or needs_mask(case.machine, [card])
             else ()
         ):
-            case = attempt("Testing each card by itself", {}, CORE_STAGES, mask)
+            case = attempt(tr("Testing each card by itself"), {}, CORE_STAGES, mask)
             if (device := case.runs[-1].device) and device.is_card(card):
                 break
     return case.evidence

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.language import tr
 from installer_gui.base.logs import kept_log, log
 from installer_gui.install import destination, register
 from installer_gui.install.changes import changes_for
@@ -160,7 +161,7 @@ def select_card(
     prober = Prober(environment.python, timeout, task, Step.PIN)
 
     def trial(mask: str) -> Transcript:
-        task.emit(Progress(Step.PIN, f"Asking PyTorch which card it knows as {mask}"))
+        task.emit(Progress(Step.PIN, tr("Asking PyTorch which card it knows as {0}").format(mask)))
         return prober.ask("gpu", {}, MASK_STAGES, mask)
 
     choice = MaskChoice(None, cards)

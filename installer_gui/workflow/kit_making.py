@@ -10,6 +10,7 @@ from packaging.requirements import Requirement
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
 from installer_gui.base.files import children, replace_text, to_json
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed
 from installer_gui.catalog.model import Catalog
 from installer_gui.install.extras import Rehearsal, rehearse
@@ -63,7 +64,7 @@ def _fill(draft: Path, proposal: KitProposal, task: Task) -> Manifest:
     plan = proposal.plan
     with open_sources(proposal.request, task) as sources:
         if proposal.wish.with_python:
-            task.emit(Progress(Step.PYTHON, f"Downloading Python {plan.python.label}"))
+            task.emit(Progress(Step.PYTHON, tr("Downloading Python {0}").format(plan.python.label)))
             sources.uv.save_python(plan.python, proposal.family, draft / PYTHON)
         task.emit(Progress(Step.DOWNLOAD))
         _Gatherer(draft / WHEELS, proposal, sources, task).run()

@@ -10,6 +10,7 @@ from msgspec import Struct
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Task
 from installer_gui.base.files import children, disk_usage
+from installer_gui.base.language import later, tr
 from installer_gui.base.paths import cache_folder
 from installer_gui.base.text import listed
 from installer_gui.base.threads import side_by_side
@@ -26,12 +27,12 @@ from installer_gui.plan.request import Request
 
 Status = Literal["working", "changed", "untested", "needs-repair", "unfinished", "missing"]
 _STATUS_WORDS: dict[Status, str] = {
-    "working": "Working",
-    "changed": "Changed since its last test",
-    "untested": "Not tested yet",
-    "needs-repair": "Needs repair",
-    "unfinished": "A change was left unfinished",
-    "missing": "Folder missing",
+    "working": later("Working"),
+    "changed": later("Changed since its last test"),
+    "untested": later("Not tested yet"),
+    "needs-repair": later("Needs repair"),
+    "unfinished": later("A change was left unfinished"),
+    "missing": later("Folder missing"),
 }
 INSIDE_A_PROJECT = (".venv", "venv", "env", "python_embeded")
 
@@ -60,11 +61,12 @@ class Listed(Struct, frozen=True, kw_only=True):
     @property
     def status_text(self) -> str:
         dated = self.tested and self.status in ("working", "changed")
-        return _STATUS_WORDS[self.status] + (f" (tested {self.tested})" if dated else "")
+        words = tr(_STATUS_WORDS[self.status])
+        return tr("{0} (tested {1})").format(words, self.tested) if dated else words
 
     @property
     def facts(self) -> list[str]:
-        torch = f"PyTorch {self.torch}" if self.torch else "No PyTorch"
+        torch = f"PyTorch {self.torch}" if self.torch else tr("No PyTorch")
         parts = (self.card or listed(self.gfx), torch, self.python and f"Python {self.python}")
         return [] if self.status == "missing" else list(filter(None, parts))
 
@@ -118,7 +120,7 @@ def _describe(entry: register.Entry) -> Listed:
         torch=installed.get("torch"),
         python=environment.python_label,
         gfx=tuple(dict.fromkeys([card.gfx for card in cards] or filter(None, kernels))),
-        card=cards[0].label if cards else "The processor" if receipt else None,
+        card=cards[0].label if cards else tr("The processor") if receipt else None,
         protected=constraints_url(environment) is not None,
         can_roll_back=has_previous(folder),
     )

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.language import later, tr
 from installer_gui.base.process import run_attached, start_detached
 from installer_gui.install import helpers
 from installer_gui.install.environment import Environment
@@ -21,9 +22,9 @@ from installer_gui.workflow.commands import activation_commands
 from installer_gui.workflow.listing import INSIDE_A_PROJECT, look_up
 
 WORK_NAME = "pytorch-work"
-IF_ALREADY_CHOSEN = (
-    "If you picked another interpreter there before, choose this one with its command "
-    '"Python: Select Interpreter".'
+IF_ALREADY_CHOSEN = later(
+    'If you picked another interpreter there before, choose this one with its command "Python: '
+    'Select Interpreter".'
 )
 _PROJECT_SIGNS = (".git", ".vscode", "pyproject.toml", "requirements.txt")
 
@@ -94,7 +95,9 @@ class EditorOpening(Struct, frozen=True):
     @property
     def change(self) -> str:
         path = vscode.settings_path(self.folder)
-        return f"This sets the Python interpreter in {path}, and keeps whatever else is there."
+        return tr(
+            "This sets the Python interpreter in {0}, and keeps whatever else is there."
+        ).format(path)
 
 
 def prepare_editor(environment: Environment, folder: Path) -> EditorOpening:
@@ -123,8 +126,10 @@ def jupyter_changes(environment: Environment, folder: Path) -> list[str]:
     """What opening JupyterLab would write, apart from its packages."""
     kernel, notebook = helpers.kernel_folder(environment), folder / jupyter.NOTEBOOK_NAME
     changes = {
-        kernel: f'This adds the Jupyter kernel "{kernel_title(environment)}" for your account.',
-        notebook: f"This writes a short sample notebook, {notebook}.",
+        kernel: tr('This adds the Jupyter kernel "{0}" for your account.').format(
+            kernel_title(environment)
+        ),
+        notebook: tr("This writes a short sample notebook, {0}.").format(notebook),
     }
     return [text for path, text in changes.items() if not path.exists()]
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import NetworkFailure, Refusal, WizardError
 from installer_gui.base.events import Task
+from installer_gui.base.language import tr
 from installer_gui.base.text import listed, size
 from installer_gui.doctor.preflight import preflight
 from installer_gui.install import destination
@@ -59,11 +60,12 @@ class PypiOffer(NetworkFailure):
     """PyTorch's CPU index is out of reach, but PyPI's torch could be had if the user agrees."""
 
     def __init__(self, failure: NetworkFailure, plan: Plan) -> None:
-        at_least = "" if plan.download_exact else "at least "
-        self.offer = (
-            f"PyPI can be reached, and its PyTorch {plan.torch} also runs on the processor. It is "
-            f"a download of {at_least}{size(plan.download_bytes)}."
-        )
+        amount = size(plan.download_bytes)
+        amount = amount if plan.download_exact else tr("at least {0}").format(amount)
+        self.offer = tr(
+            "PyPI can be reached, and its PyTorch {0} also runs on the processor. It is a "
+            "download of {1}."
+        ).format(plan.torch, amount)
         hint = f"{self.offer} To use it, add --pypi-torch."
         super().__init__(failure.code, failure.message, hint=hint, details=failure.details)
 
@@ -179,9 +181,13 @@ def plan_for_project(
         if refusal.code not in NO_BUILD:
             raise
         return replace(
-            plan, reasons=(*plan.reasons, f"There is no build of torch{pin} for this computer.")
+            plan,
+            reasons=(
+                *plan.reasons,
+                tr("There is no build of torch{0} for this computer.").format(pin),
+            ),
         )
-    reason = f"The project asks for torch{pin}, so this is not the newest PyTorch."
+    reason = tr("The project asks for torch{0}, so this is not the newest PyTorch.").format(pin)
     return replace(older, reasons=(reason, *older.reasons))
 
 
@@ -239,16 +245,20 @@ def _with_named_python(machine: Machine, request: Request, task: Task) -> tuple[
 
 def _explain_change(previous: Receipt, plan: Plan, changes: Changes) -> list[str]:
     if not changes.any:
-        return ["This environment already has this PyTorch, so it is not downloaded again."]
+        return [tr("This environment already has this PyTorch, so it is not downloaded again.")]
     reasons = [
-        f"This changes your environment, made with PyTorch {previous.torch}, and keeps your other "
-        "packages. If the change fails, it is undone."
+        tr(
+            "This changes your environment, made with PyTorch {0}, and keeps your other packages. "
+            "If the change fails, it is undone."
+        ).format(previous.torch)
     ]
     if changes.new_venv:
         reasons.append(
-            f"It is made again with Python {plan.python.version}, and your other packages are "
-            "installed again at their present versions."
+            tr(
+                "It is made again with Python {0}, and your other packages are installed again at "
+                "their present versions."
+            ).format(plan.python.version)
         )
     if changes.removals:
-        reasons.append(f"It no longer needs {listed(changes.removals)}.")
+        reasons.append(tr("It no longer needs {0}.").format(listed(changes.removals)))
     return reasons

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from installer_gui.base.events import Event, Output, Progress, Step, StepsPlanned
+from installer_gui.base.language import tr
 from installer_gui.base.text import size
 
 _WEIGHTS = {Step.DOWNLOAD: 12, Step.PYTHON: 2, Step.PROJECT: 4, Step.PIN: 2, Step.TEST: 3}
@@ -50,27 +51,31 @@ class ProgressState:
         if seconds < _SETTLING_SECONDS or (rate := (samples[-1][1] - samples[0][1]) / seconds) <= 0:
             return ""
         left = (current.total_bytes - current.done_bytes) / rate
-        rounded = f"{math.ceil(left / 60)} min" if left > 55 else f"{math.ceil(left / 5) * 5} s"
-        return f", {size(int(rate))}/s, about {rounded} left"
+        rounded = (
+            tr("{0} min").format(math.ceil(left / 60))
+            if left > 55
+            else f"{math.ceil(left / 5) * 5} s"
+        )
+        return ", " + tr("{0}/s, about {1} left").format(size(int(rate)), rounded)
 
     @property
     def status(self) -> str:
         if self.current is None:
-            return "Starting"
+            return tr("Starting")
         current, waited = self.current, int(self._clock() - self._since)
         text = current.text
         if waited >= _SILENCE_SECONDS:
-            duration = f"{waited // 60} min" if waited >= 60 else f"{waited} s"
+            duration = tr("{0} min").format(waited // 60) if waited >= 60 else f"{waited} s"
             named = current.step is Step.DOWNLOAD and text
             text = (
-                f"Still working on {text}"
+                tr("Still working on {0}").format(text)
                 if named
-                else f"{text or current.step.value}: still working"
+                else tr("{0}: still working").format(text or tr(current.step.value))
             )
             text += f" ({duration})"
         if current.total_bytes:
-            amount = (
-                f"{size(current.done_bytes)} of {size(current.total_bytes)}{self._pace(current)}"
+            amount = tr("{0} of {1}{2}").format(
+                size(current.done_bytes), size(current.total_bytes), self._pace(current)
             )
             return f"{amount}, {text}" if text else amount
         return text

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from installer_gui.base.errors import Refusal
+from installer_gui.base.language import later, tr, tr_count
 from installer_gui.plan.request import Request
 from installer_gui.project.read import read_project
 from installer_gui.transfer.kit import MANIFEST_NAME
@@ -22,12 +23,12 @@ class PurposeOption(Struct, frozen=True):
 
 
 PURPOSES = (
-    PurposeOption("plain", "Just PyTorch", "With torchvision and torchaudio."),
-    PurposeOption("notebooks", "Notebooks and coursework", "Adds JupyterLab."),
+    PurposeOption("plain", later("Just PyTorch"), later("With torchvision and torchaudio.")),
+    PurposeOption("notebooks", later("Notebooks and coursework"), later("Adds JupyterLab.")),
     PurposeOption(
         "project",
-        "An existing project, such as ComfyUI",
-        "Adds its requirements, and keeps AMD's PyTorch.",
+        later("An existing project, such as ComfyUI"),
+        later("Adds its requirements, and keeps AMD's PyTorch."),
     ),
 )
 
@@ -56,8 +57,10 @@ def inspect_project(place: Path) -> str | Refusal:
         project = read_project([place])
     except Refusal as problem:
         return problem
-    count, python = len(project.needs), f", and Python {project.python}" * bool(project.python)
-    return f"It asks for {count} package{'s' * (count != 1)}{python}."
+    found = tr_count("It asks for {0} package", "It asks for {0} packages", len(project.needs))
+    return (
+        tr("{0}, and Python {1}.").format(found, project.python) if project.python else f"{found}."
+    )
 
 
 def with_file(request: Request, place: Path) -> Request:

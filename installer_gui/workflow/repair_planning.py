@@ -8,6 +8,7 @@ from packaging.specifiers import SpecifierSet
 
 from installer_gui.base.errors import Refusal
 from installer_gui.base.events import Task
+from installer_gui.base.language import tr
 from installer_gui.doctor.case import Case, version_of
 from installer_gui.doctor.causes import Action
 from installer_gui.doctor.model import Finding
@@ -275,7 +276,7 @@ class _Planner:
         torch = version_of(plan.torch)
         needs = self._case.environment.needs_torch if self._case.environment else {}
         return tuple(
-            f"{name} asks for {requirement}. It stays installed, but may not work."
+            tr("{0} asks for {1}. It stays installed, but may not work.").format(name, requirement)
             for name, requirement in needs.items()
             if torch and not in_torch_family(name) and refuses(requirement, torch)
         )

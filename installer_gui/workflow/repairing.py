@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.language import tr
 from installer_gui.base.logs import kept_log, log
 from installer_gui.base.text import listed, size
 from installer_gui.doctor.case import Case
@@ -43,13 +44,16 @@ def describe_repair(repair: Repair) -> Iterator[str]:
     """Every change, a line each."""
     changes, folder, plan = repair.changes, repair.environment.folder, repair.plan
     if plan and changes.new_venv:
-        python = f"Python {plan.python.version}" + (
-            "" if plan.python.executable else " (a download of about 30 MB)"
+        python = f"Python {plan.python.version}"
+        python = (
+            python
+            if plan.python.executable
+            else tr("{0} (a download of about 30 MB)").format(python)
         )
         yield (
-            f"Make a new environment in {folder}, with {python}"
+            tr("Make a new environment in {0}, with {1}").format(folder, python)
             if repair.is_new
-            else f"Make the environment again with {python}"
+            else tr("Make the environment again with {0}").format(python)
         )
     installed = {} if changes.new_venv else repair.installed
     named = [d for d in changes.downloads if in_torch_family(d.project)] + list(
@@ -58,39 +62,44 @@ def describe_repair(repair: Repair) -> Iterator[str]:
     for download in named:
         old = installed.get(download.project)
         yield (
-            f"Replace {download.project} {old} with {download.version}"
+            tr("Replace {0} {1} with {2}").format(download.project, old, download.version)
             if old
-            else f"Add {download.project} {download.version}"
+            else tr("Add {0} {1}").format(download.project, download.version)
         )
     if rest := [d.project for d in (*changes.downloads, *repair.additions) if d not in named]:
-        yield f"Add the libraries {listed(rest)}"
+        yield tr("Add the libraries {0}").format(listed(rest))
     yield from (
-        f"Remove {name} {installed.get(name, '')}" for name in (*changes.removals, *repair.removals)
+        tr("Remove {0} {1}").format(name, installed.get(name, ""))
+        for name in (*changes.removals, *repair.removals)
     )
     if changes.carried:
-        yield f"Install your other packages again: {listed(changes.carried.values())}"
+        yield tr("Install your other packages again: {0}").format(listed(changes.carried.values()))
     if repair.cards:
-        yield f"Make the {repair.cards[0].label} the card that PyTorch uses there"
+        yield tr("Make the {0} the card that PyTorch uses there").format(repair.cards[0].label)
     yield from (
-        f"Ignore {name}={value} in this environment" for name, value in repair.ignored.items()
+        tr("Ignore {0}={1} in this environment").format(name, value)
+        for name, value in repair.ignored.items()
     )
     yield from (
-        f"Set {name}={value} in this environment" for name, value in repair.defaults.items()
+        tr("Set {0}={1} in this environment").format(name, value)
+        for name, value in repair.defaults.items()
     )
     if repair.kernel_name:
         place = helpers.kernel_folder(repair.environment)
-        yield f'Add the Jupyter kernel "{repair.kernel_name}" for {folder}, in {place}'
+        yield tr('Add the Jupyter kernel "{0}" for {1}, in {2}').format(
+            repair.kernel_name, folder, place
+        )
     if repair.adds_launcher:
-        yield f"Add {helpers.launcher_path(repair.environment)}"
+        yield tr("Add {0}").format(helpers.launcher_path(repair.environment))
 
 
 def repair_cost(repair: Repair) -> str:
     download = (
-        f"Download: {size(repair.download_bytes)}."
+        tr("Download: {0}.").format(size(repair.download_bytes))
         if repair.download_bytes
-        else "Nothing is downloaded."
+        else tr("Nothing is downloaded.")
     )
-    return f"{download} We test afterwards, and you can undo it."
+    return tr("{0} We test afterwards, and you can undo it.").format(download)
 
 
 def apply_repair(

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from installer_gui.base.language import tr, tr_count
 from installer_gui.base.text import listed, size, without_credentials
+from installer_gui.install.space import Space
 from installer_gui.plan.model import Plan
 from installer_gui.transfer.kit import Manifest
 from installer_gui.verify.model import Verification
@@ -27,6 +29,7 @@ class Row(Struct, frozen=True):
 
 
 def _torch_rows(plan: Plan) -> list[Row]:
+    torch = plan.torch.partition("+")[0]
     add_ons = listed(
         f"{name} {version.partition('+')[0]}"
         for name in _ADD_ONS
@@ -34,11 +37,13 @@ def _torch_rows(plan: Plan) -> list[Row]:
     )
     return [
         Row(
-            "PyTorch",
-            plan.torch.partition("+")[0] + (f", with {add_ons}" if add_ons else ""),
+            "PyTorch", tr("{0}, with {1}").format(torch, add_ons) if add_ons else torch, "advanced"
+        ),
+        Row(
+            "ROCm",
+            tr("{0}, inside the environment").format(plan.rocm) if plan.rocm else "",
             "advanced",
         ),
-        Row("ROCm", f"{plan.rocm}, inside the environment" if plan.rocm else "", "advanced"),
     ]
 
 
@@ -50,37 +55,41 @@ def _source(plan: Plan) -> str:
 def _download(proposal: Proposal) -> str:
     plan, space, extras = proposal.plan, proposal.space, proposal.extras
     if proposal.request.kit:
-        return "Nothing"
+        return tr("Nothing")
     more = bool(extras and extras.arriving != {})
     if not space.download_bytes and plan.download_exact:
-        return "Only the project's packages" if more else "Nothing"
+        return tr("Only the project's packages") if more else tr("Nothing")
     amount = size(space.download_bytes)
     if not plan.download_exact:
-        amount = f"At least {amount}" if plan.download_bytes else "Unknown"
-    return amount + ", and the project's packages" * more
+        amount = tr("At least {0}").format(amount) if plan.download_bytes else tr("Unknown")
+    return tr("{0}, and the project's packages").format(amount) if more else amount
+
+
+def _disk_space(space: Space) -> str:
+    needed = size(space.needed_bytes)
+    if space.free_bytes is None:
+        return tr("About {0} needed").format(needed)
+    return tr("About {0} needed, {1} free").format(needed, size(space.free_bytes))
 
 
 def plan_rows(proposal: Proposal) -> list[Row]:
-    plan, python, space, kit = (
-        proposal.plan,
-        proposal.plan.python,
-        proposal.space,
-        proposal.request.kit,
-    )
+    plan, space = proposal.plan, proposal.space
+    python, kit = plan.python, proposal.request.kit
     cards = listed(f"{c.name} ({c.gfx})" if c.name else c.gfx for c in plan.cards)
-    free = "" if space.free_bytes is None else f", {size(space.free_bytes)} free"
-    origin = python.executable or ("from the kit" if kit else "to be downloaded")
+    origin = python.executable or (tr("from the kit") if kit else tr("to be downloaded"))
     rows = [
-        Row("Runs on", cards or "The processor", "card"),
+        Row(tr("Runs on"), cards or tr("The processor"), "card"),
         *_torch_rows(plan),
         Row("Python", f"{python.label} ({origin})", "advanced"),
-        Row("Packages", proposal.extras.summary if proposal.extras else "", "project"),
-        Row("Source", f"The kit {kit}") if kit else Row("Source", _source(plan), "advanced"),
-        Row("Folder", str(proposal.folder or ""), "folder"),
-        Row("Download", _download(proposal)),
+        Row(tr("Packages"), proposal.extras.summary if proposal.extras else "", "project"),
+        Row(tr("Source"), tr("The kit {0}").format(kit))
+        if kit
+        else Row(tr("Source"), _source(plan), "advanced"),
+        Row(tr("Folder"), str(proposal.folder or ""), "folder"),
+        Row(tr("Download"), _download(proposal)),
         Row(
-            "Disk space",
-            f"About {size(space.needed_bytes)} needed{free}" * bool(space.needed_bytes),
+            tr("Disk space"),
+            _disk_space(space) if space.needed_bytes else "",
         ),
     ]
     return [row for row in rows if row.value]
@@ -94,9 +103,12 @@ def addition_rows(addition: Addition) -> list[Row]:
     if addition.other_torch:
         return plan_rows(addition.other_torch)
     return [
-        Row("Packages", addition.extras.summary),
-        Row("PyTorch", f"{addition.extras.wanted.held.versions['torch']}, kept as it is"),
-        Row("Folder", str(addition.environment.folder)),
+        Row(tr("Packages"), addition.extras.summary),
+        Row(
+            "PyTorch",
+            tr("{0}, kept as it is").format(addition.extras.wanted.held.versions["torch"]),
+        ),
+        Row(tr("Folder"), str(addition.environment.folder)),
     ]
 
 
@@ -106,45 +118,54 @@ def addition_notes(addition: Addition) -> list[str]:
 
 def added_headline(added: Added) -> str:
     if added.undone:
-        return f"{headline(added.verification)}, so your environment is back as it was"
+        return tr("{0}, so your environment is back as it was").format(headline(added.verification))
     count = len(added.installed)
     done = (
-        f"Installed {count} package{'s' * (count > 1)}" if count else "It had all of that already"
+        tr_count("Installed {0} package", "Installed {0} packages", count)
+        if count
+        else tr("It had all of that already")
     )
     return f"{done}. {headline(added.verification)}" if added.verification else done
 
 
 def kit_rows(proposal: KitProposal) -> list[Row]:
     plan, needs = proposal.plan, proposal.wanted.needs
-    python = "included" if proposal.wish.with_python else "must be installed on those computers"
-    about = "About" if plan.download_exact and not needs else "At least"
+    python = (
+        tr("included") if proposal.wish.with_python else tr("must be installed on those computers")
+    )
+    amount, targets = size(plan.download_bytes), listed(plan.gfx) or tr("The processor")
     rows = [
-        Row("For", f"{listed(plan.gfx) or 'The processor'} on {proposal.family.capitalize()}"),
+        Row(tr("For"), tr("{0} on {1}").format(targets, proposal.family.capitalize())),
         *_torch_rows(plan),
         Row("Python", f"{plan.python.label} ({python})"),
-        Row("Packages", some_of([need.project for need in needs])),
-        Row("Source", _source(plan)),
-        Row("Folder", str(proposal.wish.folder)),
-        Row("Size", f"{about} {size(plan.download_bytes)}"),
+        Row(tr("Packages"), some_of([need.project for need in needs])),
+        Row(tr("Source"), _source(plan)),
+        Row(tr("Folder"), str(proposal.wish.folder)),
+        Row(
+            tr("Size"),
+            tr("About {0}").format(amount)
+            if plan.download_exact and not needs
+            else tr("At least {0}").format(amount),
+        ),
     ]
     return [Row(row.label, row.value) for row in rows if row.value]
 
 
 def kit_outcome(folder: Path, manifest: Manifest) -> str:
-    return (
-        f"The kit is in {folder} ({size(manifest.size_bytes)}). Copy that folder and Torch Wizard "
-        "to the other computer."
-    )
+    return tr(
+        "The kit is in {0} ({1}). Copy that folder and Torch Wizard to the other computer."
+    ).format(folder, size(manifest.size_bytes))
 
 
 def headline(verification: Verification | None, card: str | None = None) -> str:
     """Never says "working" without a computed result."""
     if verification is None:
-        return "PyTorch is installed, but has not been tested"
+        return tr("PyTorch is installed, but has not been tested")
     if not verification.passed:
-        return f"The {'GPU ' if verification.on_gpu else ''}test failed"
-    where = (card or verification.device.name) if verification.device else "processor"
-    return f"PyTorch is working on your {where}"
+        return tr("The GPU test failed") if verification.on_gpu else tr("The test failed")
+    if verification.device is None:
+        return tr("PyTorch is working on your processor")
+    return tr("PyTorch is working on your {0}").format(card or verification.device.name)
 
 
 def outcome_headline(proposal: Proposal, installation: Installation) -> str:
@@ -155,5 +176,7 @@ def outcome_headline(proposal: Proposal, installation: Installation) -> str:
     if verification is None or verification.passed:
         return text
     if installation.undone:
-        return f"{text}, so your environment is back as it was"
-    return f"Installed, but {text[0].lower()}{text[1:]}"
+        return tr("{0}, so your environment is back as it was").format(text)
+    if verification.on_gpu:
+        return tr("Installed, but the GPU test failed")
+    return tr("Installed, but the test failed")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from installer_gui.base.errors import UsageError
 from installer_gui.base.events import Progress, Step, StepsPlanned, Task
+from installer_gui.base.language import tr
 from installer_gui.bundle.archive import read_bundle
 from installer_gui.doctor.case import Case
 from installer_gui.doctor.diagnose import diagnose
@@ -75,7 +76,7 @@ def examine_subject(subject: Subject, request: Request, task: Task) -> Examinati
         message = "An environment, a snapshot and a bundle are each another computer's story."
         raise UsageError(message, hint="Give only one of them.")
     task.emit(StepsPlanned((Step.INSPECT,)))
-    task.emit(Progress(Step.INSPECT, "Looking at the computer"))
+    task.emit(Progress(Step.INSPECT, tr("Looking at the computer")))
     log = None if subject.log is None else condense(subject.log)
     if subject.bundle:
         recorded = read_bundle(subject.bundle)

@@ -1,31 +1,38 @@
 """The words that the window and the terminal share."""
 
+from installer_gui.base.language import later, tr
 from installer_gui.base.text import memory_size
 from installer_gui.machine.model import Gpu, Machine
 from installer_gui.machine.obstacles import why_not
 
-CARD_QUESTION = "Which graphics card should PyTorch use?"
-PURPOSE_QUESTION = "What will you use it for?"
-FOLDER_QUESTION = "Where should PyTorch be installed?"
-PROCESSOR_ONLY = "Processor only (slower)"
-CALLED_CUDA = 'In your code this card is called "cuda". That is normal on AMD.'
-_STATES = {"no-driver": "Needs AMD's driver", "no-access": "Your account can't use it yet"}
+CARD_QUESTION = later("Which graphics card should PyTorch use?")
+PURPOSE_QUESTION = later("What will you use it for?")
+FOLDER_QUESTION = later("Where should PyTorch be installed?")
+PROCESSOR_ONLY = later("Processor only (slower)")
+CALLED_CUDA = later('In your code this card is called "cuda". That is normal on AMD.')
+_STATES = {
+    "no-driver": later("Needs AMD's driver"),
+    "no-access": later("Your account can't use it yet"),
+}
 
 
 def gpu_facts(gpu: Gpu) -> str:
-    facts = ["Graphics card" if gpu.kind == "discrete" else "Built into the processor"]
+    facts = [tr("Graphics card") if gpu.kind == "discrete" else tr("Built into the processor")]
     if gpu.shared_memory_bytes:
-        facts.append(f"{memory_size(gpu.shared_memory_bytes)} shared memory")
+        facts.append(tr("{0} shared memory").format(memory_size(gpu.shared_memory_bytes)))
     elif gpu.memory_bytes:
-        shared = " and shared memory" if gpu.kind == "integrated" else ""
-        facts.append(memory_size(gpu.memory_bytes) + shared)
+        own = memory_size(gpu.memory_bytes)
+        facts.append(tr("{0} and shared memory").format(own) if gpu.kind == "integrated" else own)
     return ", ".join([*facts, gpu.gfx] if gpu.gfx else facts)
 
 
 def gpu_status(gpu: Gpu, machine: Machine) -> str:
     if reason := why_not(gpu):
         return reason
-    words = ("Recommended" if gpu == machine.recommended else "", _STATES.get(gpu.state, ""))
+    words = (
+        tr("Recommended") if gpu == machine.recommended else "",
+        tr(_STATES[gpu.state]) if gpu.state in _STATES else "",
+    )
     return ". ".join(filter(None, words))
 
 
@@ -33,7 +40,7 @@ def system_line(machine: Machine) -> str:
     system = machine.system
     inside = [
         word
-        for word, true in (("under WSL", system.wsl), ("in a container", system.container))
+        for word, true in ((tr("under WSL"), system.wsl), (tr("in a container"), system.container))
         if true
     ]
     return " ".join([system.name, *inside])

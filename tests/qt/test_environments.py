@@ -89,7 +89,8 @@ def test_two_clicks_repair_a_listed_environment(wizard, bench, qtbot):
     bench.make_by_hand("wants-new-torch", index=bench.general)
     user = the_list(wizard)
     user.click(user.page.boxes[0].main, "RepairPage").next("TroubleshooterPage")
-    assert "The repair was applied" in user.text and bench.installed()["torch"] == NEW
+    user.wait_for_text("The repair was applied")
+    assert bench.installed()["torch"] == NEW
     assert "Working" in user.click(user.window.back, "EnvironmentsPage").text
 
 

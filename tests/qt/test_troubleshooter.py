@@ -2,19 +2,10 @@ import zipfile
 
 import pytest
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtWidgets import QFileDialog
 
 from tests.support import machines
 from tests.support.bench import CARD, needs_torch, tree
-
-
-def wait_for_text(user, text):
-    user.qtbot.waitUntil(lambda: text in user.text, timeout=120_000)
-
-
-def link(user, text):
-    buttons = user.page.findChildren(QPushButton)
-    return next((b for b in buttons if b.isVisible() and text in b.text().replace("&", "")), None)
 
 
 @pytest.fixture
@@ -22,7 +13,7 @@ def user(wizard, bench):
     bench.set_machine(machines.LAPTOP)
     user = wizard()
     user.click(user.page.fix_link, "TroubleshooterPage")
-    wait_for_text(user, "No problems found")
+    user.wait_for_text("No problems found")
     return user
 
 
@@ -34,9 +25,9 @@ def test_diagnose_save_fix_undo_and_open_the_report_elsewhere(user, bench, monke
     before, report = tree(bench.venv), bench.folder / "report.zip"
     user.page.place.setText(str(bench.venv.parent))
     user.click(user.window.primary)
-    wait_for_text(user, "Confirmed")
+    user.wait_for_text("Confirmed")
 
-    user.click(link(user, "Save report"), "ReportPage")
+    user.press_button("Save report", "ReportPage")
     assert "torch-cuda-build" in user.page.view.toPlainText() and not report.exists()
     user.click(user.page.copy_button)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(report), ""))
@@ -48,16 +39,16 @@ def test_diagnose_save_fix_undo_and_open_the_report_elsewhere(user, bench, monke
     assert "Replace torch 2.16.0" in user.text and "Download:" in user.text
     assert tree(bench.venv) == before
     user.next("TroubleshooterPage")
-    wait_for_text(user, "No problems found")
+    user.wait_for_text("No problems found")
     assert bench.installed()["torch"] == "2.15.0+rocm10.2.0"
 
-    user.click(link(user, "Undo"))
-    wait_for_text(user, "Confirmed")
+    user.press_button("Undo")
+    user.wait_for_text("Confirmed")
     assert tree(bench.venv) == before
 
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(report), ""))
-    user.click(link(user, "Open a report"))
-    wait_for_text(user, "NVIDIA's build")
+    user.press_button("Open a report")
+    user.wait_for_text("NVIDIA's build")
     assert user.window.banner.text() == "Report from another computer"
     assert "Repair" not in user.window.primary.text().replace("&", "")
 
@@ -65,15 +56,15 @@ def test_diagnose_save_fix_undo_and_open_the_report_elsewhere(user, bench, monke
 def test_a_pasted_symptom_is_settled_by_a_question(user):
     user.page.log.setPlainText("RuntimeError: No HIP GPUs are available")
     user.click(user.window.primary)
-    wait_for_text(user, "Likely")
-    user.click(link(user, "With +cpu"))
-    wait_for_text(user, "The CPU build of PyTorch is installed")
+    user.wait_for_text("Likely")
+    user.press_button("With +cpu")
+    user.wait_for_text("The CPU build of PyTorch is installed")
 
 
 def test_a_wrong_folder_is_an_error_that_keeps_the_page(user, home):
     user.page.place.setText(str(home))
     user.click(user.window.primary)
-    wait_for_text(user, "There is no Python environment")
+    user.wait_for_text("There is no Python environment")
     assert user.page.place.text() == str(home)
 
 
@@ -82,12 +73,12 @@ def test_a_failed_test_leads_straight_here(wizard, bench):
     bench.set_one_card()
     bench.set_gpus([CARD], "wrong-matmul")
     user = wizard().next("ProjectPage", "ReviewPage", "DonePage", "TroubleshooterPage")
-    wait_for_text(user, "We couldn't find the cause")
+    user.wait_for_text("We couldn't find the cause")
     user.next("ReportPage")
 
 
 def test_an_error_of_the_wizard_can_be_saved_as_a_report(wizard, bench):
     bench.index.faults.status = 503
     user = wizard().next("ProjectPage", "ProblemPage")
-    user.click(link(user, "Save report"), "ReportPage").page.names.setCurrentText("pasted.log")
+    user.press_button("Save report", "ReportPage").page.names.setCurrentText("pasted.log")
     assert "error 503" in user.page.view.toPlainText()

@@ -6,10 +6,12 @@ from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
+from installer_gui.plan.request import Request
 from installer_gui.qt.theme import MIN_CONTRAST, Theme, contrast
 from installer_gui.qt.widgets.panels import CopyField
 from tests.support import machines
 from tests.support.bench import CARD, TWO_GPUS, needs_torch
+from tests.support.driver import Driver
 from tests.support.wheels import ROCM_10_2, ballast
 
 
@@ -58,9 +60,10 @@ def test_stopping_asks_first_and_leaves_nothing(wizard, bench, home, qtbot, how)
     assert not (home / "pytorch-env").exists() and user.window.isVisible() == (how == "cancel")
 
 
-def test_the_window_is_up_before_detection_answers(wizard):
-    user = wizard(first="BusyPage")
+def test_the_window_is_up_before_detection_answers(qapp):
+    user = Driver(Request(), machines.WINDOWS)
     assert user.window.isVisible() and not user.window.primary.isEnabled()
+    user.close()
 
 
 def test_a_recording_preselects_the_card_and_stops_at_the_review(wizard):
@@ -106,7 +109,7 @@ def test_the_folder_is_checked_while_typing_and_stays_text(wizard, home):
     (folder / "thesis.txt").touch()
     user = wizard().next("ProjectPage")
     user.page.folder.edit.setText(str(folder))
-    user.qtbot.waitUntil(lambda: f"{folder} exists and is not empty" in user.text)
+    user.wait_for_text(f"{folder} exists and is not empty")
     assert not user.window.primary.isEnabled()
     assert {
         label.textFormat() for label in user.page.findChildren(QLabel) if label.isVisible()

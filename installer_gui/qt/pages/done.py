@@ -40,5 +40,5 @@ class DonePage(ResultPage):
         )
         self.tools = tools
         if tools and proposal.plan.cards:
-            fill(self.body, StatusLine("info", CALLED_CUDA))
+            fill(self.body, StatusLine("info", tr(CALLED_CUDA)))
         fill(self.body, *filter(None, [tools]))

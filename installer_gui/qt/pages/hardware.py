@@ -45,7 +45,7 @@ class HardwarePage(Page):
         troubleshoot: Callable[[], None],
         use_file: Callable[[], None],
     ) -> None:
-        super().__init__(CARD_QUESTION)
+        super().__init__(tr(CARD_QUESTION))
         machine = computer.machine
         self._computer, self._machine, self._request = computer, machine, request
         self._options = card_options(machine, request)
@@ -57,7 +57,7 @@ class HardwarePage(Page):
         self.zentorch = QCheckBox(tr("Add &zentorch"))
         self.zentorch.setChecked(offers_zentorch(machine, request))
         self._zentorch_row = holding(
-            column(self.zentorch, Label(ZENTORCH_AND_AOCL, "muted"), spacing=2)
+            column(self.zentorch, Label(tr(ZENTORCH_AND_AOCL), "muted"), spacing=2)
         )
         self.boxes[self._options[-1].key].below.addWidget(self._zentorch_row)
         self.extras = {

@@ -53,7 +53,7 @@ class ProgressPage(Page):
             return
         self.state.update(event)
         if isinstance(event, StepsPlanned):
-            self._lines = {step: StepLine(step.value) for step in event.steps}
+            self._lines = {step: StepLine(tr(step.value)) for step in event.steps}
             refill(self._steps, *self._lines.values())
         self._refresh()
 
@@ -67,7 +67,7 @@ class ProgressPage(Page):
         for step, line in self._lines.items():
             if self.state.current and step is self.state.current.step:
                 if line.icon.status != "current":
-                    announce(self, step.value)
+                    announce(self, tr(step.value))
                 line.set_status("current")
             else:
                 line.set_status("passed" if self.state.is_done(step) else "waiting")

@@ -22,10 +22,10 @@ from installer_gui.workflow.wording import PURPOSE_QUESTION
 
 class ProjectPage(Page):
     def __init__(self, computer: Computer, request: Request, question: Question) -> None:
-        super().__init__(PURPOSE_QUESTION)
+        super().__init__(tr(PURPOSE_QUESTION))
         self._recorded, self._request = computer.recorded, request
         self._group = QButtonGroup(self)
-        self.boxes = {o.key: OptionBox(o.title, Label(o.detail, "muted")) for o in PURPOSES}
+        self.boxes = {o.key: OptionBox(tr(o.title), Label(tr(o.detail), "muted")) for o in PURPOSES}
         for box in self.boxes.values():
             self._group.addButton(box.radio)
         self.project = ProjectField()

@@ -1,0 +1,77 @@
+"""A walk through every page of the window, for the screenshots and for the checks of its look."""
+
+from pathlib import Path
+
+from installer_gui.qt.pages.jupyter import JupyterPage
+from tests.support import machines
+
+
+def tour(open_wizard, bench):
+    """Yields a name and the driver at each screen."""
+    for part in (_first_screens, _install, _environments, _troubleshooter):
+        yield from part(open_wizard, bench)
+
+
+def _first_screens(open_wizard, _bench):
+    user = open_wizard(machines.WINDOWS)
+    user.window.banner.hide()
+    yield "hardware", user
+    yield "no-access", open_wizard("ubuntu2204-kfd-denied-7900xtx")
+    yield "no-driver", open_wizard("win-basic-adapter-igpu-nvidia")
+    user = open_wizard(machines.EPYC)
+    yield "processor", user.click(user.page.boxes["cpu"])
+    yield "unlisted-card", user.click(user.page.boxes["unseen"])
+
+
+def _install(open_wizard, bench):
+    project = Path.home() / "ComfyUI"
+    project.mkdir()
+    (project / "requirements.txt").write_text("torch==2.16.0\nuses-torch\n")
+    user = open_wizard().next("ProjectPage")
+    yield "project", user
+    user.click(user.page.boxes["project"]).page.project.edit.setText(str(project))
+    user.page.advanced.set_open(True)
+    yield "advanced", user
+    bench.index.faults.status = 503
+    yield "problem", user.next("ProblemPage").press_button("Details")
+    bench.index.faults.status = None
+    yield "review", user.next("ReviewPage")
+    yield "kit", user.press_button("Make offline kit", "KitPage")
+    yield "kit-review", user.click(user.page.python).next("SummaryPage")
+    user.click(user.window.back, "KitPage").click(user.window.back, "ReviewPage")
+    user.next("ProgressPage").wait_for_text("which card")
+    yield "install", user.click(user.window.cancel)
+    if type(user.page).__name__ == "ProgressPage":
+        user.click(user.window.primary)
+    yield "done", user.wait_for("DonePage")
+
+
+def _environments(open_wizard, bench):
+    user = open_wizard(first="EnvironmentsPage")
+    yield "list", user.wait(user.page.clear.isEnabled)
+    yield "open", user.click(user.page.boxes[0].main, "Page")
+    user.press_button("Install requirements", "PackagesPage").page.names.setText("jupyterlab")
+    yield "packages", user
+    yield "addition", user.next("SummaryPage")
+    url, tunnel = f"http://127.0.0.1:8888/lab?token={'0' * 48}", "ssh -N -L 8888:127.0.0.1:8888 me"
+    user.window.show_page(JupyterPage(url, tunnel, user.flow.show_list), 2)
+    yield "jupyter", user
+    yield (
+        "remove",
+        user.press_button("Stop JupyterLab", "EnvironmentsPage").menu("Remove", "TextPage"),
+    )
+    bench.set_gpus(fault="crash-in-kernel")
+    yield "failed", user.click(user.window.back, "EnvironmentsPage").menu("Test", "ResultPage")
+
+
+def _troubleshooter(open_wizard, bench):
+    bench.set_gpus()
+    bench.venv = Path.home() / "ComfyUI" / ".venv"
+    bench.make_by_hand("wants-new-torch", index=bench.general)
+    user = open_wizard(first="EnvironmentsPage")
+    yield "repair", user.click(user.page.boxes[0].main, "RepairPage")
+    yield "troubleshooter", user.click(user.window.back, "TroubleshooterPage")
+    yield "report", user.press_button("Save report", "ReportPage")
+    user.click(user.window.back, "TroubleshooterPage").page.place.clear()
+    user.page.log.setPlainText("RuntimeError: No HIP GPUs are available")
+    yield "question", user.click(user.window.primary).wait_for_text("Likely")
