@@ -125,6 +125,8 @@ class Fetcher:
 
     def fail(self, error: Exception) -> None:
         with self._changed:
+            if isinstance(error, NetworkFailure) and not self.failure:
+                error.hint += " What was downloaded is kept."
             self.failure = self.failure or error
             self._changed.notify_all()
 
@@ -200,10 +202,7 @@ class Fetcher:
                 pause = 0.25
                 continue
             if failure.code != "network" or time.monotonic() - self._last_byte > PATIENCE_SECONDS:
-                hint = f"{failure.hint} What was downloaded is kept."
-                raise NetworkFailure(
-                    failure.code, failure.message, hint=hint, details=failure.details
-                )
+                raise failure
             time.sleep(pause)
             pause = min(pause * 2, 4)
 

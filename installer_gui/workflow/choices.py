@@ -133,13 +133,15 @@ def known_models() -> list[tuple[str, str]]:
 
 
 def target_labels(first: Sequence[str]) -> dict[str, str]:
-    """Every target that can have a build, named by some of its cards. Then the newest first."""
+    """Every target that can have a build, named by its best-known cards. Then the newest."""
     names: dict[str, list[str]] = {gfx: [] for gfx in first}
     for name, gfx in sorted(
         known_models(), key=lambda model: (len(model[1]), model[1]), reverse=True
     ):
         if not gfx.startswith(NEVER_BUILT):
             names.setdefault(gfx, []).append(name)
+    for cards in names.values():
+        cards.sort(key=lambda name: " RX " not in name)
     return {
         gfx: f"{', '.join(cards[:3])}{', …' * (len(cards) > 3)} ({gfx})" if cards else gfx
         for gfx, cards in names.items()

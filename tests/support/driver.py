@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
@@ -60,7 +60,9 @@ class Driver:
 
     def click(self, control, then=None):
         assert control.isVisible() and control.isEnabled()
-        QTest.mouseClick(control, Qt.MouseButton.LeftButton)
+        # A check box is as wide as its row, but only its mark and its words take a click.
+        place = QPoint(8, control.height() // 2)
+        QTest.mouseClick(control, Qt.MouseButton.LeftButton, pos=place)
         return self.wait_for(then) if then else self
 
     def next(self, *pages):

@@ -37,7 +37,7 @@ def _install(open_wizard, bench):
     bench.index.faults.status = None
     yield "review", user.next("ReviewPage")
     yield "kit", user.press_button("Make offline kit", "KitPage")
-    yield "kit-review", user.click(user.page.python).next("SummaryPage")
+    yield "kit-review", user.next("SummaryPage")
     user.click(user.window.back, "KitPage").click(user.window.back, "ReviewPage")
     user.next("ProgressPage").wait_for_text("which card")
     yield "install", user.click(user.window.cancel)

@@ -22,6 +22,7 @@ class KitPage(Page):
         (self.windows if wish.family == "windows" else self.linux).setChecked(True)
         self.cards = QListWidget()
         self.cards.setWordWrap(True)
+        self.cards.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.cards.setAccessibleName(tr("Graphics cards"))
         self.cards.setFixedHeight(self.fontMetrics().height() * 12)
         self._labels = target_labels(targets) if targets else {}
