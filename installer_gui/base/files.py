@@ -42,7 +42,7 @@ class UserFile(msgspec.Struct, frozen=True):
     max_bytes: int
     hint: str
     newest_format: int = 1
-    # In a file that people write, the keys whose values are words of ours, in any letter case.
+    # The keys whose values are words of ours, in any letter case.
     keywords: tuple[str, ...] = ()
 
     def refusal(self, path: Path | str, problem: str) -> Refusal:
@@ -75,6 +75,8 @@ class UserFile(msgspec.Struct, frozen=True):
         except ValueError as error:
             problem = f"it is not valid JSON ({error})" if text.strip() else "it is empty"
             raise self.refusal(path, problem) from error
+        for key in document.keys() & self.keywords if isinstance(document, dict) else ():
+            document[key] = _with_lower_case_words(document[key], self.keywords, key)
         return self._convert(document, model, path)
 
     def read_toml(self, path: Path, model: type[T]) -> T:
@@ -123,6 +125,8 @@ class UserFile(msgspec.Struct, frozen=True):
 
     def _convert(self, document: Any, model: type[T], path: Path | str) -> T:
         version = document.get("format") if isinstance(document, dict) else None
+        if isinstance(version, str) and re.fullmatch(r"[0-9]{1,9}", version):
+            version = int(version)
         if type(version) is not int or version < 1:
             raise self.refusal(path, f"it has no `format` number, so it is not a {self.kind}")
         if version > self.newest_format:

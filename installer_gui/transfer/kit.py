@@ -22,7 +22,9 @@ from installer_gui.plan.request import Request
 MANIFEST_NAME = "kit.json"
 WHEELS, PYTHON = "wheels", "python"
 _COPY_AGAIN = "Copy the kit again, or make a new one with `torch-wizard kit`."
-MANIFEST_FILE = UserFile("kit manifest", max_bytes=4 << 20, hint=_COPY_AGAIN)
+MANIFEST_FILE = UserFile(
+    "kit manifest", max_bytes=4 << 20, hint=_COPY_AGAIN, keywords=("os", "targets")
+)
 _FILE_NAME = re.compile(rf"({WHEELS}|{PYTHON})/\w[\w.+!%-]*", re.ASCII)
 
 

@@ -2,6 +2,7 @@ import contextlib
 import json
 import random
 import zipfile
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -19,6 +20,7 @@ from tests.doctor.test_logs import LOGS
 from tests.support import machines
 from tests.support.bench import run_cli
 from tests.support.evidence import computer
+from tests.support.saving import WAYS
 
 NAME = "José Müller"
 JANE = Identity(("jane.roe", NAME), ("lab-pc-7",), ("/srv/people/jr",), ("plantedSecret1",))
@@ -182,3 +184,11 @@ def test_a_damaged_report_is_refused_or_read_whole(tmp_path):
         (tmp_path / "bad.zip").write_bytes(data)
         with contextlib.suppress(Refusal):
             assert read_bundle(tmp_path / "bad.zip") == evidence
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_report_that_was_unpacked_saved_and_zipped_again_reads_the_same(tmp_path, way):
+    sample, again = Path(__file__).parents[1] / "formats" / "report-1.zip", tmp_path / "again.zip"
+    with zipfile.ZipFile(sample) as old, zipfile.ZipFile(again, "w") as new:
+        new.writestr("Report\\EVIDENCE.JSON", WAYS[way](old.read("evidence.json").decode()))
+    assert read_bundle(again) == read_bundle(sample)

@@ -1,10 +1,15 @@
+import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 
+from installer_gui.__main__ import main
 from installer_gui.base.events import CancelToken, Task
+from installer_gui.cli.arguments import build_parser, parse_arguments
 from installer_gui.install.environment import Environment
 from installer_gui.plan.request import Request
 from installer_gui.qt.launch import no_window_advice
@@ -114,3 +119,24 @@ def test_an_odd_folder_name_stays_text_in_every_command(bench, home, monkeypatch
         ["sh", "-c", script], cwd=home, capture_output=True, text=True, check=True
     )
     assert shell.stdout == str(bench.venv) and not (home / "oops").exists()
+
+
+COMMANDS = re.findall(r"^    ([a-z-]+)\b", build_parser().format_help().split("commands:")[1], re.M)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_an_example_that_parses_and_a_row_in_the_manual(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    text = capsys.readouterr().out
+    program, *words = shlex.split(text.partition("example:")[2])
+    assert program == "torch-wizard" and parse_arguments(words)["command"] == command
+    manual = (Path(__file__).parents[2] / "docs/commands.md").read_text(encoding="utf-8")
+    assert f"| `{command}" in manual
+    assert not [flag for flag in re.findall(r"--[a-z-]+", text) if flag not in manual]
+
+
+def test_the_version_is_the_installed_one(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"torch-wizard {version('torch-wizard')}\n"

@@ -1,5 +1,7 @@
 """The text wizard, in a real terminal."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support import machines
@@ -76,3 +78,38 @@ def test_when_the_window_cannot_open_it_goes_on_as_text(bench, terminal, broken)
     wizard.answer("[1]:")
     wizard.expect("10.2.0")
     assert wizard.process.wait(60) == 0
+
+
+@needs_torch
+def test_a_lab_admin_installs_from_a_kit_and_changes_protection(bench, terminal, home):
+    bench.offer_cpu()
+    bench.run("kit", "-o", home / "kit", "--cpu", "--no-python", "--yes", *bench.sources).json()
+    bench.index.faults.status = bench.general.faults.status = 503
+    wizard = terminal()
+    wizard.expect("s) Use a setup file or offline kit")
+    wizard.answer(":", "s")
+    wizard.answer("the kit's folder:", "~/kit")
+    wizard.answer("Folder [")
+    wizard.answer("Install? [Y/n]")
+    wizard.answer("Number [1]:")
+    assert wizard.process.wait(60) == 0
+
+    later = terminal()
+    later.answer("Number [1]:")
+    later.expect("10) Stop protecting PyTorch")
+    later.answer("Number [1]:", "10")
+    later.answer("[Y/n]")
+    assert later.process.wait(60) == 0
+    assert not bench.listed()[str(home / "pytorch-env")]["protected"]
+
+
+def test_a_maintainer_opens_a_report_after_a_wrong_name(terminal):
+    wizard = terminal()
+    wizard.expect("f) Fix an existing environment")
+    wizard.answer(":", "f")
+    wizard.answer("this computer:", "~/absent.zip")
+    wizard.expect("does not exist")
+    wizard.answer("this computer:", Path(__file__).parents[1] / "formats/report-1.zip")
+    wizard.expect("What to do:")
+    wizard.answer("[y/N]")
+    assert wizard.process.wait(60) == 1

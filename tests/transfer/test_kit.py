@@ -127,3 +127,10 @@ def test_a_damaged_manifest_never_points_outside_the_kit(tmp_path):
                 (tmp_path / name).resolve().parents[1] == tmp_path
                 for name in open_kit(tmp_path).manifest.files
             )
+
+
+def test_a_manifest_in_other_letter_case_or_with_its_format_in_quotes_reads_the_same(tmp_path):
+    sample = Path(__file__).parents[1] / "formats" / "kit-1.json"
+    text = sample.read_text().replace('"windows"', '"Windows "').replace("gfx1201", "GFX1201")
+    (tmp_path / "kit.json").write_text(text.replace('"format": 1', '"format": "1"'))
+    assert open_kit(tmp_path).manifest == open_kit(sample).manifest
