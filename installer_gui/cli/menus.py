@@ -24,7 +24,7 @@ _Command = Callable[[Call], int]
 
 def choose(question: str, options: Mapping[str, T], default: int = 1) -> T:
     numbered = {str(number): value for number, value in enumerate(options.values(), start=1)}
-    tell("", question, *(f"  {f'{n})':<3}{title}" for n, title in enumerate(options, start=1)))
+    tell("", question, *(f"{n:>3}) {title}" for n, title in enumerate(options, start=1)))
     while (number := ask(f"Number [{default}]:") or str(default)) not in numbered:
         tell(f"Please type a number from 1 to {len(numbered)}.")
     return numbered[number]

@@ -108,7 +108,7 @@ def test_a_maintainer_opens_a_report_after_a_wrong_name(terminal):
     wizard.expect("f) Fix an existing environment")
     wizard.answer(":", "f")
     wizard.answer("this computer:", "~/absent.zip")
-    wizard.expect("does not exist")
+    wizard.expect("Give an environment's folder")
     wizard.answer("this computer:", Path(__file__).parents[1] / "formats/report-1.zip")
     wizard.expect("What to do:")
     wizard.answer("[y/N]")
