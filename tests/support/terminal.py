@@ -1,6 +1,7 @@
 """The program in a real terminal. Linux only."""
 
 import os
+import re
 import select
 import subprocess
 import sys
@@ -22,13 +23,15 @@ class Terminal:
         os.close(child)
 
     def expect(self, text):
-        while (found := self.screen.find(text, self._read_to)) < 0:
+        """Wherever the lines were wrapped."""
+        pattern = re.compile(r"\s+".join(map(re.escape, text.split())))
+        while not (found := pattern.search(self.screen, self._read_to)):
             assert select.select([self._fd], [], [], 120)[0], self.screen
             try:
                 self.screen += os.read(self._fd, 4096).decode(errors="replace")
             except OSError:
                 pytest.fail(f"{text!r} never came:\n{self.screen}")
-        self._read_to = found + len(text)
+        self._read_to = found.end()
 
     def answer(self, prompt, text=""):
         self.expect(prompt)
