@@ -10,30 +10,58 @@ import importlib.util
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
+BUILD = ROOT / "build"
+QUIETLY = ("--quiet", "--disable-pip-version-check")
 
 
-def step(*command: object) -> None:
+def step(*command: object, **variables: str) -> None:
     """Set-up writes to stderr, so that the wizard's stdout stays clean for --json."""
-    if subprocess.call([str(word) for word in command], stdout=sys.stderr) != 0:
+    words, env = [str(word) for word in command], {**os.environ, **variables}
+    if subprocess.call(words, env=env, stdout=sys.stderr) != 0:
         sys.exit(f"Setting up failed; see above. To start afresh, delete {VENV}.")
 
 
-def pip_command() -> list[object]:
-    if any(SCRIPTS.glob("pip*")):
-        return [PYTHON, "-m", "pip"]
+def python_of(venv: Path) -> Path:
+    return venv / PYTHON.relative_to(VENV)
+
+
+def pip_of(venv: Path) -> list[object]:
+    python = python_of(venv)
+    if any(python.parent.glob("pip*")):
+        return [python, "-m", "pip"]
     # Debian and Ubuntu ship ensurepip in a package of its own.
     if importlib.util.find_spec("ensurepip"):
-        step(PYTHON, "-m", "ensurepip", "--default-pip")
-        return [PYTHON, "-m", "pip"]
+        step(python, "-m", "ensurepip", "--default-pip")
+        return [python, "-m", "pip"]
     if importlib.util.find_spec("pip"):
-        return [sys.executable, "-m", "pip", "--python", PYTHON]
+        return [sys.executable, "-m", "pip", "--python", python]
     sys.exit("This Python has no pip. On Debian or Ubuntu, run: sudo apt install python3-venv")
+
+
+def make_venv() -> None:
+    """Qt has no wheels for a free-threaded Python, so uv finds or downloads an ordinary one."""
+    if sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED"):
+        step(sys.executable, "-m", "venv", "--without-pip", VENV)
+        return
+    print(
+        "Torch Wizard itself needs an ordinary Python 3.11 or newer. If you have none, one is "
+        f"downloaded into {BUILD} (about 30 MB). Your own Python stays as it is.",
+        file=sys.stderr,
+        flush=True,
+    )
+    helper = BUILD / "uv"
+    step(sys.executable, "-m", "venv", "--without-pip", helper)
+    step(*pip_of(helper), "install", *QUIETLY, "uv")
+    settings = {"UV_PYTHON_INSTALL_DIR": str(BUILD / "python"), "UV_SYSTEM_CERTS": "true"}
+    ordinary = ("--no-project", "--python", ">=3.11+gil")
+    step(python_of(helper), "-m", "uv", "venv", *ordinary, VENV, **settings)
 
 
 def set_up(extra: str) -> None:
@@ -44,9 +72,9 @@ def set_up(extra: str) -> None:
         return
     print(f"Setting up {VENV}. This happens once.", file=sys.stderr, flush=True)
     if not PYTHON.exists():
-        step(sys.executable, "-m", "venv", "--without-pip", VENV)
+        make_venv()
     project = f"{ROOT}[{extra}]" if extra else ROOT
-    step(*pip_command(), "install", "--quiet", "--disable-pip-version-check", "--editable", project)
+    step(*pip_of(VENV), "install", *QUIETLY, "--editable", project)
     stamp.write_text(state)
 
 
@@ -76,8 +104,6 @@ def lint() -> int:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Torch Wizard needs Python 3.11 or newer to run.")
     if arguments[:1] == ["--lint"]:
         set_up("lint")
         return lint()

@@ -8,6 +8,9 @@ from tests.support.bench import Bench  # noqa: E402
 from tests.support.home import move_home  # noqa: E402
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if "WINDIR" in os.environ:
+    # Off screen, Qt finds no fonts of Windows' by itself, and draws every letter as a wide box.
+    os.environ.setdefault("QT_QPA_FONTDIR", f"{os.environ['WINDIR']}/Fonts")
 os.environ["PYTEST_QT_API"] = "pyside6"
 try:
     import PySide6.QtWidgets  # noqa: F401

@@ -14,6 +14,7 @@ from building.tools import DIST, PACKAGING, VERSION, call, fresh, uv
 _PYTHON = "3.13"
 # The newest Qt that runs under Wine as it is, so that what we test there is what we ship.
 _QT = "PySide6-Essentials==6.9.3"
+_WINE_FONTS = "Z:/usr/share/fonts/truetype/liberation"
 # The host's markers do not ask for these.
 _FREEZER_ON_WINDOWS = ("pefile", "pywin32-ctypes")
 
@@ -96,7 +97,8 @@ def _build_with(run: Callable[..., None], python: Path, work: Path, test: bool) 
         pytest = (python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
         run(*pytest, "tests/packaged/check_windows.py", env={"SCREENSHOTS": str(out)})
         # Wine hides QT_* variables from programs, and passes on those with this prefix.
-        run(*pytest, f"--numprocesses={os.cpu_count()}", env={"WINEQT_QPA_PLATFORM": "offscreen"})
+        qt = {"WINEQT_QPA_PLATFORM": "offscreen", "WINEQT_QPA_FONTDIR": _WINE_FONTS}
+        run(*pytest, f"--numprocesses={os.cpu_count()}", env=qt)
 
 
 def _sign(program: Path) -> None:

@@ -6,6 +6,7 @@ It takes Torch Wizard's own dependencies from PyPI. The git URL has what is comm
 """
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,8 @@ import pytest
 from uv import find_uv_bin
 
 from installer_gui.install.environment import Environment
-from tests.support.bench import BASE_PYTHON, CARD, Result
+from tests.support.bench import BASE_PYTHON, CARD, Result, linux_only
+from tests.support.python_mirror import make_python_download
 
 ROOT = Path(__file__).parents[2]
 REAL_ENV = {"UV_SYSTEM_CERTS": "true"} | {n: v for n, v in os.environ.items() if n != "PYTHONPATH"}
@@ -69,3 +71,14 @@ def test_it_does_the_main_job(bench, tmp_path, kind, installer):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     verification = Result(done.returncode, done.stdout, done.stderr).json()["verification"]
     assert verification["passed"] and verification["device"]["name"] == CARD["name"]
+
+
+@linux_only
+@pytest.mark.parametrize("name", ["python3.13t", "python3.9"])
+def test_a_clone_starts_with_only_a_python_that_cannot_run_us(tmp_path, name):
+    if not (python := shutil.which(name)):
+        pytest.skip(f"needs {name}")
+    call("git", "clone", "--quiet", ROOT, "clone", cwd=tmp_path)
+    only = {"PATH": "", "UV_PYTHON_DOWNLOADS_JSON_URL": str(make_python_download(tmp_path))}
+    call(python, "packaging/run.py", "detect", cwd=tmp_path / "clone", **only)
+    assert "clone/build/python" in (tmp_path / "clone/.venv/pyvenv.cfg").read_text()

@@ -1,3 +1,4 @@
+import sys
 import zipfile
 
 import pytest
@@ -73,8 +74,11 @@ def test_a_failed_test_leads_straight_here(wizard, bench):
     bench.set_one_card()
     bench.set_gpus([CARD], "wrong-matmul")
     user = wizard().next("ProjectPage", "ReviewPage", "DonePage", "TroubleshooterPage")
-    user.wait_for_text("We couldn't find the cause")
-    user.next("ReportPage")
+    if sys.platform == "win32":
+        # That recording's driver is older than the build asks for.
+        user.wait_for_text("You have 26.3.1").press_button("Save report", "ReportPage")
+    else:
+        user.wait_for_text("We couldn't find the cause").next("ReportPage")
 
 
 def test_an_error_of_the_wizard_can_be_saved_as_a_report(wizard, bench):

@@ -34,8 +34,9 @@ class ToolsPanel(QWidget):
         self._outcome = Outcome()
         self.show_outcome = self._outcome.show_outcome
         self._body = column(grid, self._outcome)
+        verbs = iter((tr("Copy co&mmand"), tr("Copy comman&d")))
         self.activation = [
-            self._add_field(tr("Activate it in {0}").format(shell), command, tr("Copy co&mmand"))
+            self._add_field(tr("Activate it in {0}").format(shell), command, next(verbs))
             for shell, command in activation_commands(environment).items()
         ]
         self.python = self._add_field(
