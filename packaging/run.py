@@ -46,12 +46,12 @@ def pip_of(venv: Path) -> list[object]:
 
 
 def make_venv() -> None:
-    """Qt has no wheels for a free-threaded Python, so uv finds or downloads an ordinary one."""
+    """Qt has no wheels for a free-threaded Python, so uv downloads an ordinary one."""
     if sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED"):
         step(sys.executable, "-m", "venv", "--without-pip", VENV)
         return
     print(
-        "Torch Wizard itself needs an ordinary Python 3.11 or newer. If you have none, one is "
+        "Torch Wizard itself needs an ordinary Python 3.11 or newer, so one is "
         f"downloaded into {BUILD} (about 30 MB). Your own Python stays as it is.",
         file=sys.stderr,
         flush=True,
@@ -60,7 +60,7 @@ def make_venv() -> None:
     step(sys.executable, "-m", "venv", "--without-pip", helper)
     step(*pip_of(helper), "install", *QUIETLY, "uv")
     settings = {"UV_PYTHON_INSTALL_DIR": str(BUILD / "python"), "UV_SYSTEM_CERTS": "true"}
-    ordinary = ("--no-project", "--python", ">=3.11+gil")
+    ordinary = ("--no-project", "--managed-python", "--python", ">=3.11")
     step(python_of(helper), "-m", "uv", "venv", *ordinary, VENV, **settings)
 
 
