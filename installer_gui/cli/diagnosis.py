@@ -6,6 +6,7 @@ from installer_gui.cli.output import wrapped
 from installer_gui.doctor.model import Finding
 from installer_gui.workflow.commands import command_line
 from installer_gui.workflow.repair_planning import repairable_findings
+from installer_gui.workflow.repairing import lacks_protection
 from installer_gui.workflow.troubleshooting import (
     Examination,
 )
@@ -47,6 +48,8 @@ def next_steps(examination: Examination, fixed: bool, repaired: bool) -> Iterato
     findings = examination.diagnosis.findings
     if repaired:
         yield f"\nTo undo the repair:\n  {command_line('doctor', *folder, '--undo')}"
+        if lacks_protection(examination):
+            yield f"To keep pip from replacing PyTorch:\n  {command_line('protect', *folder)}"
     if not fixed and repairable_findings(examination):
         yield "\nTo see the repair, and be asked before it is applied, add --fix."
     elif not fixed and not examination.target and any(finding.fix.action for finding in findings):

@@ -46,7 +46,9 @@ def run_text_wizard(request: Request, snapshot: Path | None, cancel: CancelToken
     if not snapshot and opens_on_list(request) and (entry := choose_environment()):
         return offer_actions(entry, call)
     computer = call.computer()
-    tell(f"Torch Wizard on {system_line(computer.machine)}. Enter takes the default; Ctrl+C quits.")
+    tell(
+        f"Torch Wizard on {system_line(computer.machine)}", "Enter takes the default; Ctrl+C quits."
+    )
     check_named_cards(computer.machine, request)
     if not (request.setup or request.kit):
         try:

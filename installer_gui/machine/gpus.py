@@ -89,7 +89,6 @@ def _describe(adapter: Adapter, seen: ToolGpu | None, cpu_name: str, overridden:
         state=adapter.state,
         pci_domain=adapter.domain,
         pci_bus=adapter.bus,
-        pci_id=f"{adapter.device_id:04x}" if adapter.device_id else None,
         driver_version=adapter.driver_version,
         uuid=adapter.uuid,
         partitions=adapter.partitions,

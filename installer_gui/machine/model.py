@@ -49,7 +49,6 @@ class Gpu(Struct, frozen=True, kw_only=True):
     state: State = "ready"
     pci_domain: int | None = None
     pci_bus: int | None = None
-    pci_id: str | None = None
     driver_version: str | None = None
     # The name that a HIP mask may know it by, and how many devices HIP makes of it.
     uuid: str | None = None

@@ -30,7 +30,6 @@ _WITHOUT_EFFECT = ("require-hashes", "prefer-binary", "trusted-host", "use-featu
 class _ProjectTable(Struct, rename="kebab"):
     dependencies: list[str] | None = None
     requires_python: str | None = None
-    dynamic: list[str] = []
 
 
 class _Pyproject(Struct):

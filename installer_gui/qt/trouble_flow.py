@@ -13,10 +13,11 @@ from installer_gui.base.events import Task
 from installer_gui.base.language import tr
 from installer_gui.bundle.archive import write_bundle
 from installer_gui.doctor.model import Finding
+from installer_gui.install.environment import Environment
 from installer_gui.plan.request import Request
 from installer_gui.qt.errand import problem_box
 from installer_gui.qt.jobs import Jobs
-from installer_gui.qt.pages.page import BusyPage
+from installer_gui.qt.pages.page import BusyPage, TextPage
 from installer_gui.qt.pages.repair import RepairPage
 from installer_gui.qt.pages.report import ReportPage
 from installer_gui.qt.pages.troubleshooter import TroubleshooterPage
@@ -25,18 +26,25 @@ from installer_gui.qt.widgets.basic import button
 from installer_gui.qt.widgets.panels import ProblemBox
 from installer_gui.qt.widgets.status import StatusLine
 from installer_gui.qt.window import Action, Window
+from installer_gui.workflow import housekeeping
 from installer_gui.workflow.repair_planning import (
     CANNOT_REPAIR,
     Repair,
     prepare_repair,
     repairable_findings,
 )
-from installer_gui.workflow.repairing import RepairResult, apply_repair, undo_repair
+from installer_gui.workflow.repairing import (
+    RepairResult,
+    apply_repair,
+    lacks_protection,
+    undo_repair,
+)
 from installer_gui.workflow.reporting import DEFAULT_NAME, make_report
 from installer_gui.workflow.troubleshooting import (
     Examination,
     Subject,
     examine_subject,
+    noted,
     subject_at,
     with_answer,
 )
@@ -124,6 +132,9 @@ class TroubleFlow(QObject):
             links.append(
                 button(tr("&Undo the repair"), partial(self._undo, *self._undoable), "link")
             )
+            if examination.target and lacks_protection(examination):
+                protect = partial(self._protect, examination, examination.target.environment)
+                links.append(button(tr("Pro&tect PyTorch…"), protect, "link"))
 
         def answer(question: str, cause: str) -> None:
             self._show(with_answer(examination, question, cause))
@@ -185,6 +196,29 @@ class TroubleFlow(QObject):
         self._jobs.change(
             tr("Repairing"), Screen.REPAIR, job, applied, partial(self._failed, examination)
         )
+
+    def _protect(self, examination: Examination, environment: Environment) -> None:
+        def job(_task: Task) -> str:
+            housekeeping.add_existing(environment.python)
+            return housekeeping.protect(environment, on=True)
+
+        def protected(said: str) -> None:
+            self._undoable = None
+            self._show(noted(examination), StatusLine("passed", said))
+
+        def apply() -> None:
+            failed = partial(self._failed, examination)
+            self._jobs.change(tr("Protecting PyTorch"), Screen.REPAIR, job, protected, failed)
+
+        effects = (
+            tr("While it is protected: {0}").format(tr(housekeeping.PROTECTION)),
+            tr("The environment joins your list, and the repair can't be undone afterwards."),
+        )
+        self._window.show_page(
+            TextPage(tr("Protect PyTorch?"), "\n\n".join(effects)), Screen.REPAIR
+        )
+        agree = Action(tr("&Protect"), apply, commits=True)
+        self._window.set_actions(agree, self._back_to(examination), self._close)
 
     def _undo(self, folder: Path, place: str) -> None:
         def undone(_nothing: None) -> None:

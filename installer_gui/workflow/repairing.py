@@ -199,6 +199,14 @@ def _check_that_it_helped(before: Examination, after: Examination, repair: Repai
             raise _DidNotHelp(finding.evidence[-1])
 
 
+def lacks_protection(examination: Examination) -> bool:
+    """After a repair: whatever replaced PyTorch once can do so again."""
+    target, reading = examination.target, examination.evidence.environment
+    if not (target and reading and reading.kind != "system" and Case(examination.evidence).works):
+        return False
+    return constraints_url(target.environment) is None
+
+
 def undo_repair(folder: Path) -> None:
     with locked(folder):
         check_not_in_use(folder)

@@ -86,3 +86,16 @@ def test_an_error_of_the_wizard_can_be_saved_as_a_report(wizard, bench):
     user = wizard().next("ProjectPage", "ProblemPage")
     user.press_button("Save report", "ReportPage").page.names.setCurrentText("pasted.log")
     assert "error 503" in user.page.view.toPlainText()
+
+
+@needs_torch
+def test_a_repaired_environment_of_the_users_own_is_offered_protection(user, bench):
+    bench.set_one_card()
+    bench.make_by_hand("uses-torch", index=bench.general)
+    user.page.place.setText(str(bench.venv))
+    user.click(user.window.primary).wait_for_text("Confirmed").next(
+        "RepairPage", "TroubleshooterPage"
+    )
+    user.press_button("Protect PyTorch", "TextPage").next("TroubleshooterPage")
+    entry = bench.listed()[str(bench.venv)]
+    assert (entry["protected"], entry["status"], entry["ours"]) == (True, "working", False)
