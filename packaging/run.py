@@ -17,7 +17,6 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = SCRIPTS / ("python.exe" if sys.platform == "win32" else "python")
-BUILD = ROOT / "build"
 QUIETLY = ("--quiet", "--disable-pip-version-check")
 
 
@@ -50,16 +49,19 @@ def make_venv() -> None:
     if sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED"):
         step(sys.executable, "-m", "venv", "--without-pip", VENV)
         return
+    # With the wizard's other Pythons, since an environment may use it after this clone is gone.
+    variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_DATA_HOME"
+    pythons = Path(os.environ.get(variable) or Path.home() / ".local/share", "torch-wizard/python")
     print(
         "Torch Wizard itself needs an ordinary Python 3.11 or newer, so one is "
-        f"downloaded into {BUILD} (about 30 MB). Your own Python stays as it is.",
+        f"downloaded into {pythons} (about 30 MB). Your own Python stays as it is.",
         file=sys.stderr,
         flush=True,
     )
-    helper = BUILD / "uv"
+    helper = ROOT / "build" / "uv"
     step(sys.executable, "-m", "venv", "--without-pip", helper)
     step(*pip_of(helper), "install", *QUIETLY, "uv")
-    settings = {"UV_PYTHON_INSTALL_DIR": str(BUILD / "python"), "UV_SYSTEM_CERTS": "true"}
+    settings = {"UV_PYTHON_INSTALL_DIR": str(pythons), "UV_SYSTEM_CERTS": "true"}
     ordinary = ("--no-project", "--managed-python", "--python", ">=3.11")
     step(python_of(helper), "-m", "uv", "venv", *ordinary, VENV, **settings)
 

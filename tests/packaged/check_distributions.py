@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+from installer_gui.base.paths import python_folder
 from installer_gui.install.environment import Environment
 from tests.support.bench import BASE_PYTHON, CARD, Result, linux_only
 from tests.support.python_mirror import make_python_download
@@ -75,10 +76,17 @@ def test_it_does_the_main_job(bench, tmp_path, kind, installer):
 
 @linux_only
 @pytest.mark.parametrize("name", ["python3.13t", "python3.9"])
-def test_a_clone_starts_with_only_a_python_that_cannot_run_us(tmp_path, name):
+def test_a_clone_starts_with_only_a_python_that_cannot_run_us(tmp_path, home, name):
     if not (python := shutil.which(name)):
         pytest.skip(f"needs {name}")
     call("git", "clone", "--quiet", ROOT, "clone", cwd=tmp_path)
     only = {"PATH": "", "UV_PYTHON_DOWNLOADS_JSON_URL": str(make_python_download(tmp_path))}
-    call(python, "packaging/run.py", "detect", cwd=tmp_path / "clone", **only)
-    assert "clone/build/python" in (tmp_path / "clone/.venv/pyvenv.cfg").read_text()
+    call(
+        python,
+        "packaging/run.py",
+        "detect",
+        cwd=tmp_path / "clone",
+        XDG_DATA_HOME=str(home / ".local/share"),
+        **only,
+    )
+    assert str(python_folder()) in (tmp_path / "clone/.venv/pyvenv.cfg").read_text()
