@@ -31,6 +31,7 @@ def report_pauses(*_):
 def tick(window):
     page = type(window.page).__name__ if who == "ours" else "ProgressPage"
     if page == "ProblemPage":
+        print(window.page.first_focus.accessibleName(), file=sys.stderr)
         os._exit(1)
     elif page == "ProgressPage":
         ticks.append(time.perf_counter())

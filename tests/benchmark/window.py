@@ -24,7 +24,8 @@ WATCHER = Path(__file__).with_name("watched_window.py")
 
 
 def start(who, task, home, *words):
-    env = {name: os.environ[name] for name in ("PATH", "DISPLAY")} | {"HOME": str(home)}
+    kept = ("PATH", "DISPLAY", "XAUTHORITY")
+    env = {name: os.environ[name] for name in kept if name in os.environ} | {"HOME": str(home)}
     command = [sys.executable, WATCHER, who, task, str(time.time()), *words]
     return subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
