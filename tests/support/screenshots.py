@@ -14,6 +14,8 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 
 from installer_gui.plan.request import Request
+from installer_gui.qt.widgets.basic import Label
+from installer_gui.qt.widgets.panels import CopyField
 from tests.support.bench import Bench
 from tests.support.driver import Driver
 from tests.support.home import move_home
@@ -38,6 +40,21 @@ def draw(folder, bench, monkeypatch, everything):
             user.settle().window.grab().save(str(path))
 
 
+def shorten_paths(monkeypatch, home):
+    """The scratch folder's name is new each time, and would only be noise in a picture."""
+    set_text, make_field = Label.setText, CopyField.__init__
+
+    def short(text):
+        return text.replace(str(home), "~")
+
+    monkeypatch.setattr(Label, "setText", lambda self, text: set_text(self, short(text)))
+    monkeypatch.setattr(
+        CopyField,
+        "__init__",
+        lambda self, name, text, verb: make_field(self, name, short(text), verb),
+    )
+
+
 def main():
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "docs" / "images"
     folder.mkdir(parents=True, exist_ok=True)
@@ -47,7 +64,8 @@ def main():
     app.setFont(QFont("Inter", 10))
     app.setPalette(palette("light"))
     with tempfile.TemporaryDirectory() as scratch, pytest.MonkeyPatch.context() as monkeypatch:
-        move_home(monkeypatch, Path(scratch, "jane"))
+        move_home(monkeypatch, home := Path(scratch, "jane"))
+        shorten_paths(monkeypatch, home)
         draw(folder, Bench(Path(scratch), monkeypatch), monkeypatch, everything=bool(sys.argv[1:]))
 
 

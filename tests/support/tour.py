@@ -70,7 +70,8 @@ def _troubleshooter(open_wizard, bench):
     bench.make_by_hand("wants-new-torch", index=bench.general)
     user = open_wizard(first="EnvironmentsPage")
     yield "repair", user.click(user.page.boxes[0].main, "RepairPage")
-    yield "troubleshooter", user.click(user.window.back, "TroubleshooterPage")
+    user.click(user.window.back, "TroubleshooterPage").page.place.setText("~/ComfyUI")
+    yield "troubleshooter", user
     yield "report", user.press_button("Save report", "ReportPage")
     user.click(user.window.back, "TroubleshooterPage").page.place.clear()
     user.page.log.setPlainText("RuntimeError: No HIP GPUs are available")
