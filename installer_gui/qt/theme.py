@@ -55,7 +55,8 @@ class Theme:
         self.panel = _mix(self.page, self.text, 0.045)
         stark = wants_high_contrast()
         self.line = _mix(self.page, self.text, 1 if stark else 0.2)
-        self.outline = _mix(self.page, self.text, 1 if stark else 0.45)
+        self._outline_share = 1 if stark else 0.45
+        self.outline = _mix(self.page, self.text, self._outline_share)
         self.muted = self._legible(_mix(self.page, self.text, 1 if stark else 0.65))
         self.accent = self._legible(palette.color(QPalette.ColorRole.Highlight))
 
@@ -85,7 +86,7 @@ class Theme:
         pressed = _mix(self.accent, self.text, 0.2).name()
         boxes = "".join(
             f"""QFrame[box="{kind}"] {{ background: {tint(self.status(kind))}; border-radius: 8px;
-                border: 1px solid {tint(self.status(kind), 0.45)}; }}"""
+                border: 1px solid {tint(self.status(kind), self._outline_share)}; }}"""
             for kind in ("info", "warning", "failed")
         )
         return f"""
@@ -116,7 +117,8 @@ class Theme:
                 border: 1px solid {muted}; background: {page}; }}
             QRadioButton::indicator:checked {{ width: 6px; height: 6px;
                 border: 5px solid {accent}; }}
-            QRadioButton::indicator:disabled {{ border-color: {line}; background: {panel}; }}
+            QRadioButton::indicator:disabled {{ border-color: {tint(self.text, 0.2)};
+                background: {panel}; }}
             QRadioButton {{ spacing: 10px; }}
             QRadioButton:disabled {{ color: {muted}; }}
             QLineEdit, QPlainTextEdit {{ background: {page}; color: {text}; border-radius: 6px;

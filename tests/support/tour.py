@@ -67,7 +67,7 @@ def _environments(open_wizard, bench):
 def _troubleshooter(open_wizard, bench):
     bench.set_gpus()
     bench.venv = Path.home() / "ComfyUI" / ".venv"
-    bench.make_by_hand("wants-new-torch", index=bench.general)
+    bench.make_by_hand("torch==2.16.0", index=bench.general)
     user = open_wizard(first="EnvironmentsPage")
     yield "repair", user.click(user.page.boxes[0].main, "RepairPage")
     user.click(user.window.back, "TroubleshooterPage").page.place.setText("~/ComfyUI")
