@@ -139,6 +139,11 @@ def _name_from_table(chip: Chip) -> str:
     return f"{common} or similar"
 
 
+def names_several_models(name: str) -> bool:
+    """As a name from the PCI table may, since one chip is sold as several cards."""
+    return " / " in name or name.endswith(" or similar")
+
+
 def _with_distinct_ids(gpus: list[Gpu]) -> tuple[Gpu, ...]:
     counts: Counter[str] = Counter()
     distinct = []

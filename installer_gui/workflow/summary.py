@@ -7,6 +7,7 @@ from msgspec import Struct
 from installer_gui.base.language import tr, tr_count
 from installer_gui.base.text import listed, size, without_credentials
 from installer_gui.install.space import Space
+from installer_gui.machine.gpus import names_several_models
 from installer_gui.plan.model import Plan
 from installer_gui.transfer.kit import Manifest
 from installer_gui.verify.model import Verification
@@ -172,6 +173,9 @@ def outcome_headline(proposal: Proposal, installation: Installation) -> str:
     verification = installation.verification
     device = verification.device if verification else None
     name = next((c.name for c in proposal.plan.cards if device and device.is_card(c)), None)
+    # HIP's name is better if it has a model number; it often says only "AMD Radeon Graphics".
+    if name and device and names_several_models(name) and any(map(str.isdigit, device.name)):
+        name = device.name
     text = headline(verification, name)
     if verification is None or verification.passed:
         return text

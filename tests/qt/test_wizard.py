@@ -10,7 +10,7 @@ from installer_gui.plan.request import Request
 from installer_gui.qt.theme import MIN_CONTRAST, Theme, contrast
 from installer_gui.qt.widgets.panels import CopyField
 from tests.support import machines
-from tests.support.bench import CARD, TWO_GPUS, needs_torch
+from tests.support.bench import CARD, TWO_GPUS, linux_only, needs_torch
 from tests.support.driver import Driver
 from tests.support.wheels import ROCM_10_2, ballast
 
@@ -179,3 +179,12 @@ def test_the_look_follows_the_system_and_stays_legible(wizard, qtbot, colours):
             assert contrast(colour, theme.page) >= MIN_CONTRAST
     finally:
         QApplication.setPalette(before)
+
+
+@needs_torch
+@linux_only
+def test_a_model_that_we_could_only_guess_is_named_by_the_runtime_in_the_end(wizard, bench):
+    bench.set_machine(TWO_GPUS, commands={})
+    user = wizard().next("ProjectPage", "ReviewPage")
+    assert "or similar" in user.text
+    assert user.next("DonePage").page.heading.text().endswith(CARD["name"])
