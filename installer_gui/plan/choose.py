@@ -238,7 +238,7 @@ def _explain_processor(machine: Machine, request: Request, found: _Found) -> lis
             tr(
                 "zentorch {0} is built for {1}, so PyTorch and Python were chosen around it."
             ).format(zentorch.version, found.build.label),
-            ZENTORCH_AND_AOCL,
+            tr(ZENTORCH_AND_AOCL),
         ]
         if not machine.cpu.avx512:
             reasons.append(

@@ -102,9 +102,8 @@ class PythonChoice:
                 )
             ]
         else:
-            limits = [tr("The project asks for Python {0}.").format(self._range)] * bool(
-                self._range
-            )
+            asked = tr("The project asks for Python {0}.").format(self._range)
+            limits = [asked] if self._range else []
         return limits + self._explain_source(chosen)
 
     def _explain_source(self, chosen: Interpreter) -> list[str]:
