@@ -20,30 +20,18 @@ _FREEZER_ON_WINDOWS = ("pefile", "pywin32-ctypes")
 
 
 def build(work: Path, test: bool) -> None:
-    wheel = tools.build_wheel(work)
-    packages = (f"{wheel}[test]" if test else wheel, _QT, tools.FREEZER, *_FREEZER_ON_WINDOWS)
     if sys.platform == "win32":
         venv = fresh(work / "windows-venv")
         uv("venv", "--python", sys.executable, venv)
-        uv("pip", "install", "--python", venv, *packages)
-        _build_with(call, venv / "Scripts/python.exe", work, test)
+        _build_with(call, venv / "Scripts/python.exe", ("--python", venv), work, test)
     else:
         from building.wine import running_wine
 
         python = _windows_python(work)
-        site = python.parent / "Lib/site-packages"
         platform = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", _PYTHON)
-        uv(
-            "pip",
-            "install",
-            *platform,
-            "--target",
-            site,
-            "--reinstall-package=torch-wizard",
-            *packages,
-        )
+        place = (*platform, "--target", python.parent / "Lib/site-packages")
         with running_wine(work) as wine:
-            _build_with(wine.call, python, work, test)
+            _build_with(wine.call, python, place, work, test)
 
 
 def _windows_python(work: Path) -> Path:
@@ -79,7 +67,14 @@ def _windows_python(work: Path) -> Path:
     return next(path for pattern in ("python.exe", "*/python.exe") for path in folder.glob(pattern))
 
 
-def _build_with(run: Callable[..., None], python: Path, work: Path, test: bool) -> None:
+def _build_with(
+    run: Callable[..., None], python: Path, place: tuple[object, ...], work: Path, test: bool
+) -> None:
+    """`place` tells uv where that Python's packages go."""
+    wheel = tools.build_wheel(work)
+    # The freezer takes every optional import that it finds, so the tests' packages come later.
+    only = ("--exact", "--reinstall-package=torch-wizard")
+    uv("pip", "install", *place, *only, wheel, _QT, tools.FREEZER, *_FREEZER_ON_WINDOWS)
     out = fresh(work / "windows")
     # conda keeps OpenSSL and libffi there, where the freezer would not look.
     libraries = {"WINEPATH": f"Z:{python.parent / 'Library/bin'}"}
@@ -94,6 +89,7 @@ def _build_with(run: Callable[..., None], python: Path, work: Path, test: bool) 
     )
     tools.finish(frozen, Path(portable), _installer(frozen, out / "icons/torch-wizard.ico"))
     if test:
+        uv("pip", "install", *place, f"{wheel}[test]", _QT)
         pytest = (python, "-m", "pytest", "-q", "-p", "no:cacheprovider")
         run(*pytest, "tests/packaged/check_windows.py", env={"SCREENSHOTS": str(out)})
         # Wine hides QT_* variables from programs, and passes on those with this prefix.

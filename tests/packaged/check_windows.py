@@ -149,6 +149,11 @@ def test_it_is_installed_for_this_user_with_its_entries():
     )
 
 
+def test_it_carries_none_of_the_tests_packages():
+    carried = {path.name for path in (INSTALLED / "_internal").iterdir()}
+    assert "PySide6" in carried and not carried & {"IPython", "jedi", "zmq", "cryptography"}
+
+
 @pytest.mark.parametrize(
     ("program", "subsystem"), [("TorchWizard.exe", 2), ("torch-wizard.exe", 3)]
 )
