@@ -94,7 +94,9 @@ def _build_with(
         run(*pytest, "tests/packaged/check_windows.py", env={"SCREENSHOTS": str(out)})
         # Wine hides QT_* variables from programs, and passes on those with this prefix.
         qt = {"WINEQT_QPA_PLATFORM": "offscreen", "WINEQT_QPA_FONTDIR": _WINE_FONTS}
-        run(*pytest, f"--numprocesses={os.cpu_count()}", env=qt)
+        # A test that hangs is ended with its traceback, and the others go on.
+        limit = ("-o", "faulthandler_timeout=900", "-o", "faulthandler_exit_on_timeout=true")
+        run(*pytest, *limit, f"--numprocesses={os.cpu_count()}", env=qt)
 
 
 def _sign(program: Path) -> None:
