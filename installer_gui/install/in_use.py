@@ -1,6 +1,5 @@
 """Which programs hold an environment open. Windows cannot replace their files; Linux can."""
 
-import contextlib
 import sys
 from pathlib import Path
 
@@ -15,9 +14,10 @@ def programs_using(folder: Path) -> list[str]:
     names = set()
     for process in psutil.process_iter(["name", "exe"]):
         paths = [process.info["exe"] or ""]
-        if "python" in (process.info["name"] or "").lower():
-            with contextlib.suppress(psutil.Error, OSError):
-                paths += [library.path for library in process.memory_maps()]
+        if sys.platform == "win32" and "python" in (process.info["name"] or "").lower():
+            from installer_gui.install.windows_modules import loaded_libraries
+
+            paths += loaded_libraries(process.pid)
         if any(path and Path(path).is_relative_to(folder) for path in paths):
             names.add(f"{process.info['name']} (process {process.pid})")
     return sorted(names)
