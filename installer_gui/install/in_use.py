@@ -1,5 +1,6 @@
 """Which programs hold an environment open. Windows cannot replace their files; Linux can."""
 
+import contextlib
 import sys
 from pathlib import Path
 
@@ -12,14 +13,16 @@ from installer_gui.base.text import listed
 def programs_using(folder: Path) -> list[str]:
     """Those that run from it, or that run it: an editor's Python may have loaded its libraries."""
     names = set()
-    for process in psutil.process_iter(["name", "exe"]):
-        paths = [process.info["exe"] or ""]
-        if sys.platform == "win32" and "python" in (process.info["name"] or "").lower():
-            from installer_gui.install.windows_modules import loaded_libraries
+    for process in psutil.process_iter():
+        # One that is ending may answer with any error.
+        with contextlib.suppress(psutil.Error, OSError):
+            name, paths = process.name(), [process.exe()]
+            if sys.platform == "win32" and "python" in name.lower():
+                from installer_gui.install.windows_modules import loaded_libraries
 
-            paths += loaded_libraries(process.pid)
-        if any(path and Path(path).is_relative_to(folder) for path in paths):
-            names.add(f"{process.info['name']} (process {process.pid})")
+                paths += loaded_libraries(process.pid)
+            if any(path and Path(path).is_relative_to(folder) for path in paths):
+                names.add(f"{name} (process {process.pid})")
     return sorted(names)
 
 
