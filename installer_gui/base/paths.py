@@ -1,6 +1,5 @@
 """Where our own files live."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -44,6 +43,8 @@ def state_folder() -> Path:
 
 def folder_key(folder: Path) -> str:
     """A file name that stands for a folder, however its path was spelled."""
+    import hashlib  # `detect` needs none, and has to start quickly
+
     return hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()[:32]
 
 

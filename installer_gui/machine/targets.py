@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from msgspec import Struct
@@ -91,3 +92,9 @@ def chips() -> dict[int, Chip]:
             )
             for row in csv.DictReader(file)
         }
+
+
+def targets_with_kernels(projects: Iterable[str]) -> list[str]:
+    """Those whose device packages are among these."""
+    named = (parse_target(name.removeprefix("amd-torch-device-")) for name in projects)
+    return list(filter(None, named))

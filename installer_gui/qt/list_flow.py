@@ -188,7 +188,7 @@ class ListFlow(QObject):
             return housekeeping.protect(entry.environment, not entry.protected)
 
         question = tr("Stop protecting PyTorch?") if entry.protected else tr("Protect PyTorch?")
-        text = tr("While it is protected: {0}").format(tr(housekeeping.PROTECTION))
+        text = housekeeping.what_protection_does()
         self._confirm(
             question, text, tr("&Stop protecting") if entry.protected else tr("&Protect"), job
         )

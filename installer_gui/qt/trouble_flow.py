@@ -211,7 +211,7 @@ class TroubleFlow(QObject):
             self._jobs.change(tr("Protecting PyTorch"), Screen.REPAIR, job, protected, failed)
 
         effects = (
-            tr("While it is protected: {0}").format(tr(housekeeping.PROTECTION)),
+            housekeeping.what_protection_does(),
             tr("The environment joins your list, and the repair can't be undone afterwards."),
         )
         self._window.show_page(

@@ -32,6 +32,10 @@ PROTECTION = later(
 CLEARING = later("Your environments keep their files. The next install downloads PyTorch again.")
 
 
+def what_protection_does() -> str:
+    return tr("While it is protected: {0}").format(tr(PROTECTION))
+
+
 def add_existing(place: Path) -> Environment:
     environment = find_target(place).environment
     register.enter(environment)

@@ -22,7 +22,7 @@ from installer_gui.install.protection import constraints_url
 from installer_gui.install.receipt import RECEIPT_NAME, Receipt, read_receipt
 from installer_gui.install.settings import read_settings
 from installer_gui.install.transaction import is_unfinished, settle
-from installer_gui.machine.targets import parse_target
+from installer_gui.machine.targets import targets_with_kernels
 from installer_gui.plan.request import Request
 
 Status = Literal["working", "changed", "untested", "needs-repair", "unfinished", "missing"]
@@ -111,7 +111,6 @@ def _describe(entry: register.Entry) -> Listed:
         receipt = read_receipt(folder)
     stored = read_settings(environment.site_packages).card
     cards = receipt.cards if receipt else (stored,) if stored else ()
-    kernels = (parse_target(name.removeprefix("amd-torch-device-")) for name in installed)
     return Listed(
         environment=environment,
         status=_status(entry, receipt, installed.get("torch")),
@@ -119,7 +118,7 @@ def _describe(entry: register.Entry) -> Listed:
         ours=is_ours(folder),
         torch=installed.get("torch"),
         python=environment.python_label,
-        gfx=tuple(dict.fromkeys([card.gfx for card in cards] or filter(None, kernels))),
+        gfx=tuple(dict.fromkeys([card.gfx for card in cards] or targets_with_kernels(installed))),
         card=cards[0].label if cards else tr("The processor") if receipt else None,
         protected=constraints_url(environment) is not None,
         can_roll_back=has_previous(folder),

@@ -20,7 +20,7 @@ from installer_gui.install.helpers import kernel_name
 from installer_gui.install.receipt import read_receipt
 from installer_gui.install.space import check_space
 from installer_gui.machine.obstacles import MASKS, OVERRIDE
-from installer_gui.machine.targets import parse_target
+from installer_gui.machine.targets import targets_with_kernels
 from installer_gui.plan.builds import Part, rocm_of
 from installer_gui.plan.cards import cpu_hint
 from installer_gui.plan.compatibility import best_file
@@ -215,8 +215,7 @@ class _Planner:
                 "This computer has no AMD GPU to install for.",
                 hint=cpu_hint(self._machine),
             )
-        others = (parse_target(name.removeprefix("amd-torch-device-")) for name in case.packages)
-        targets = dict.fromkeys((case.card.gfx, *filter(None, others)))
+        targets = dict.fromkeys((case.card.gfx, *targets_with_kernels(case.packages)))
         return replace(request, gpus=(case.card.id,) if case.card.id else (), gfx=tuple(targets))
 
     def _first_plan(
