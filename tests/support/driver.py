@@ -46,8 +46,14 @@ class Driver:
         return self
 
     def wait_for(self, page):
-        self.wait(lambda: type(self.page).__name__ == page and self.page.heading.isVisible())
-        return self.settle()
+        first = self.page
+
+        def arrived():
+            shown = type(self.page).__name__
+            assert shown == page or shown != "ProblemPage" or self.page is first, self.text
+            return shown == page and self.page.heading.isVisible()
+
+        return self.wait(arrived).settle()
 
     def wait_for_text(self, text):
         return self.wait(lambda: text in self.text).settle()
