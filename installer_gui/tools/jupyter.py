@@ -17,13 +17,13 @@ from installer_gui.base.events import CancelToken
 from installer_gui.base.files import UserFile, replace_text, to_json
 from installer_gui.base.paths import folder_key, resource, state_folder
 from installer_gui.base.process import start_detached
-from installer_gui.base.process_tree import kill_with_descendants
+from installer_gui.base.process_tree import Process, kill_with_descendants
 from installer_gui.install.environment import Environment
 from installer_gui.install.helpers import kernel_folder
 
 PACKAGES = ("jupyterlab", "ipykernel")
 NOTEBOOK_NAME = "first-steps.ipynb"
-_USUAL_PORT = 8888
+_PORTS_TO_TRY = 3
 _START_SECONDS = 120
 _STOP_SECONDS = 15
 _SERVER_FILE = UserFile("Jupyter record", max_bytes=1 << 20, hint="Delete it.")
@@ -45,17 +45,24 @@ class Server(Struct, frozen=True, kw_only=True):
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}/lab/tree/{NOTEBOOK_NAME}?token={self.token}"
 
-    def ask(self, method: str, what: str) -> bool:
-        address, login = f"http://127.0.0.1:{self.port}/api/{what}", f"token {self.token}"
+    def ask(self, method: str, path: str) -> httpx.Response | None:
+        address, login = f"http://127.0.0.1:{self.port}/{path}", f"token {self.token}"
         try:
             with httpx.Client(trust_env=False, verify=False, timeout=5) as client:
-                return client.request(method, address, headers={"Authorization": login}).is_success
+                return client.request(method, address, headers={"Authorization": login})
         except httpx.HTTPError:
-            return False
+            return None
 
     @property
     def answers(self) -> bool:
-        return self.ask("GET", "status")
+        reply = self.ask("GET", "api/status")
+        return reply is not None and reply.is_success
+
+    @property
+    def lacks_lab(self) -> bool:
+        """Jupyter's server runs on when JupyterLab itself fails to load."""
+        reply = self.ask("GET", "lab")
+        return reply is not None and reply.is_error
 
     @property
     def is_listening(self) -> bool:
@@ -64,7 +71,7 @@ class Server(Struct, frozen=True, kw_only=True):
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def stop(self) -> None:
-        self.ask("POST", "shutdown")
+        self.ask("POST", "api/shutdown")
         deadline = time.monotonic() + _STOP_SECONDS
         while self.is_listening and time.monotonic() < deadline:
             time.sleep(0.1)
@@ -99,36 +106,55 @@ def write_notebook(folder: Path, environment: Environment, kernel: str) -> None:
 
 
 def _free_port() -> int:
+    """Never Jupyter's usual 8888, which others race for, here and at the far end of `ssh -L`."""
     with socket.socket() as probe:
-        try:
-            probe.bind(("127.0.0.1", _USUAL_PORT))
-        except OSError:
-            probe.bind(("127.0.0.1", 0))
+        probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
+
+
+def _is_taken(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return True
+    return False
+
+
+def _command(environment: Environment, port: int) -> list[str | Path]:
+    settings = {"ip": "127.0.0.1", "port": port, "port_retries": 0, "base_url": "/"}
+    settings |= {"root_dir": ".", "allow_root": True, "certfile": "", "keyfile": ""}
+    flags = [f"--ServerApp.{name}={value}" for name, value in settings.items()]
+    return [environment.python, "-c", _LAUNCH, "--no-browser", *flags]
+
+
+def _comes_up(server: Server, process: Process, cancel: CancelToken) -> bool:
+    deadline = time.monotonic() + _START_SECONDS
+    while not server.answers:
+        if cancel.cancelled or process.poll() is not None or time.monotonic() > deadline:
+            return False
+        time.sleep(0.2)
+    return not server.lacks_lab
 
 
 def start_server(
     environment: Environment, folder: Path, variables: Mapping[str, str], cancel: CancelToken
 ) -> Server:
-    server, own = (
-        Server(port=_free_port(), token=f"t{secrets.token_hex(24)}"),
-        _own_folder(environment),
-    )
+    own = _own_folder(environment)
     own.mkdir(mode=0o700, parents=True, exist_ok=True)
-    settings = {"ip": "127.0.0.1", "port": server.port, "port_retries": 0, "base_url": "/"}
-    settings |= {"root_dir": ".", "allow_root": True, "certfile": "", "keyfile": ""}
-    args: list[str | Path] = [environment.python, "-c", _LAUNCH, "--no-browser"]
-    args += [f"--ServerApp.{name}={value}" for name, value in settings.items()]
-    env = {**os.environ, **variables, "TORCH_WIZARD_TOKEN": server.token}
-    process = start_detached(args, env=env, cwd=folder, log=own / "log.txt")
-    deadline = time.monotonic() + _START_SECONDS
-    while not server.answers:
-        if cancel.cancelled or process.poll() is not None or time.monotonic() > deadline:
-            kill_with_descendants(process)
-            cancel.check()
-            said = (own / "log.txt").read_text("utf-8", "replace").replace(server.token, "…")
-            hint = "The details say why. Checking the environment with the troubleshooter may help."
-            raise Failure("tool-failed", "JupyterLab did not start.", hint=hint, details=said)
-        time.sleep(0.2)
-    replace_text(own / "server.json", to_json(server))
-    return server
+    for _ in range(_PORTS_TO_TRY):
+        server = Server(port=_free_port(), token=f"t{secrets.token_hex(24)}")
+        env = {**os.environ, **variables, "TORCH_WIZARD_TOKEN": server.token}
+        command = _command(environment, server.port)
+        process = start_detached(command, env=env, cwd=folder, log=own / "log.txt")
+        if _comes_up(server, process, cancel):
+            replace_text(own / "server.json", to_json(server))
+            return server
+        # Jupyter binds the port seconds after we chose it, and ends if another program was first.
+        lost_port = process.poll() is not None and _is_taken(server.port)
+        kill_with_descendants(process)
+        cancel.check()
+        if not lost_port:
+            break
+    said = (own / "log.txt").read_text("utf-8", "replace").replace(server.token, "…")
+    hint = "The details say why. Checking the environment with the troubleshooter may help."
+    raise Failure("tool-failed", "JupyterLab did not start.", hint=hint, details=said)

@@ -53,7 +53,10 @@ def _environments(open_wizard, bench):
     user.press_button("Install requirements", "PackagesPage").page.names.setText("jupyterlab")
     yield "packages", user
     yield "addition", user.next("SummaryPage")
-    url, tunnel = f"http://127.0.0.1:8888/lab?token={'0' * 48}", "ssh -N -L 8888:127.0.0.1:8888 me"
+    url, tunnel = (
+        f"http://127.0.0.1:43817/lab?token={'0' * 48}",
+        "ssh -N -L 43817:127.0.0.1:43817 me",
+    )
     user.window.show_page(JupyterPage(url, tunnel, user.flow.show_list), 2)
     yield "jupyter", user
     yield (

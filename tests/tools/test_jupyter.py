@@ -2,12 +2,16 @@
 
 import json
 import re
+import socket
 
 import httpx
 import psutil
 import pytest
 
+from installer_gui.base.errors import Failure
+from installer_gui.base.events import CancelToken
 from installer_gui.install.environment import Environment
+from installer_gui.tools import jupyter
 from installer_gui.tools.jupyter import NOTEBOOK_NAME, running_server
 from tests.support.bench import CARD, needs_torch
 
@@ -60,6 +64,7 @@ def test_over_ssh_it_listens_on_loopback_with_a_token_and_sees_the_card(
     assert re.fullmatch(
         rf"ssh -N -L {url.port}:127.0.0.1:{url.port} -p 2222 \S+@192.0.2.1", answer["ssh"]
     )
+    assert "jupyter-config-data" in httpx.get(url, trust_env=False).text
     notebook = url.copy_with(path=f"/api/contents/{NOTEBOOK_NAME}")
     assert httpx.get(notebook, trust_env=False).status_code == 200
     assert httpx.get(notebook.copy_with(query=None), trust_env=False).status_code == 403
@@ -71,3 +76,36 @@ def test_over_ssh_it_listens_on_loopback_with_a_token_and_sees_the_card(
     title, printed = run_notebook(bench.venv.parent / NOTEBOOK_NAME)
     assert title == f"PyTorch ({CARD['name'].removeprefix('AMD Radeon ')})"
     assert f"on {CARD['name']}" in printed and "y = 3.00x + 1.00" in printed
+
+
+@pytest.fixture
+def start(bench, home, stopping):
+    bench.install("--no-verify", "--notebooks").json()
+    return lambda: jupyter.start_server(Environment(bench.venv), home, {}, CancelToken())
+
+
+def test_a_port_that_another_program_takes_first_is_given_up(start, monkeypatch):
+    with socket.socket() as rival:
+        choose = jupyter._free_port
+
+        def choose_and_lose():
+            monkeypatch.setattr(jupyter, "_free_port", choose)
+            rival.bind(("127.0.0.1", choose()))
+            rival.listen()
+            return rival.getsockname()[1]
+
+        monkeypatch.setattr(jupyter, "_free_port", choose_and_lose)
+        server = start()
+        assert server.answers and server.port != rival.getsockname()[1]
+
+
+def test_a_server_whose_lab_did_not_load_is_stopped_and_reported(bench, start, monkeypatch):
+    started, launch = [], jupyter.start_detached
+    monkeypatch.setattr(
+        jupyter, "start_detached", lambda *a, **k: started.append(launch(*a, **k)) or started[-1]
+    )
+    next(bench.venv.rglob("jupyterlab-*.dist-info/entry_points.txt")).unlink()
+    with pytest.raises(Failure, match="JupyterLab did not start") as caught:
+        start()
+    assert "No manager defined" in caught.value.details
+    assert started[0].wait(timeout=60) != 0
