@@ -1,24 +1,18 @@
-"""Our HTTP client, set up to trust and route as uv does."""
+"""Our HTTP client: its limits, retries and logins."""
 
-import os
 import ssl
-import threading
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
 
 import httpcore
 import httpx
-import truststore
 from msgspec import Struct
 
-from installer_gui.base.certificates import has_system_certificates
-from installer_gui.base.errors import Refusal
 from installer_gui.base.events import CancelToken
-from installer_gui.base.files import children
 from installer_gui.base.network_errors import bad_status, host_of, unreachable
-from installer_gui.base.proxies import proxies, proxy_for
+from installer_gui.base.proxies import proxies
+from installer_gui.base.routing import Router
 from installer_gui.base.text import without_credentials
 
 REQUEST_ERRORS = (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError)
@@ -109,66 +103,8 @@ def _read(response: httpx.Response, max_bytes: int) -> bytes | None:
     return bytes(body)
 
 
-def _certificates() -> ssl.SSLContext:
-    """The system's store, unless the variables that uv obeys name another."""
-    file, folders = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR", "")
-    if not file and not folders:
-        if has_system_certificates():
-            return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        return httpx.create_ssl_context()
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # uv reads every file in these folders; OpenSSL would find only those named by their hash.
-    paths = (path for name in folders.split(os.pathsep) if name for path in children(Path(name)))
-    for path in {Path(os.path.realpath(path)) for path in paths}:
-        with suppress(OSError):
-            if path.is_file():
-                context.load_verify_locations(path)
-    try:
-        if file:
-            context.load_verify_locations(file)
-    except OSError as error:
-        raise Refusal(
-            "certificate-setting",
-            f"SSL_CERT_FILE names {file}, which holds no certificate that we can read.",
-            hint="Correct or remove that variable.",
-        ) from error
-    return context
-
-
-class _Router(httpx.BaseTransport):
-    """httpx's own reading of the proxy variables rejects common ones, such as IPv6 ranges."""
-
-    def __init__(self, routes: dict[str, str]) -> None:
-        self._routes = routes
-        self._transports: dict[str | None, httpx.HTTPTransport] = {}
-        self._lock = threading.Lock()
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        proxy = proxy_for(request.url.scheme, request.url.host, self._routes)
-        with self._lock:
-            if proxy not in self._transports:
-                self._transports[proxy] = self._open(proxy)
-        return self._transports[proxy].handle_request(request)
-
-    def _open(self, proxy: str | None) -> httpx.HTTPTransport:
-        try:
-            return httpx.HTTPTransport(verify=_certificates(), proxy=proxy)
-        except (ValueError, httpx.InvalidURL) as error:
-            raise Refusal(
-                "proxy-setting",
-                without_credentials(f"The proxy {proxy} can't be used."),
-                hint="Give it as http://HOST:PORT or socks5://HOST:PORT. Check HTTPS_PROXY and "
-                "ALL_PROXY.",
-            ) from error
-
-    def close(self) -> None:
-        with self._lock:
-            for transport in self._transports.values():
-                transport.close()
-
-
 @contextmanager
 def open_http(proxy: str | None, cancel: CancelToken) -> Iterator[Http]:
-    router = _Router(proxies(proxy))
+    router = Router(proxies(proxy))
     with httpx.Client(transport=router, timeout=_TIMEOUT, follow_redirects=True) as client:
         yield Http(client, cancel)

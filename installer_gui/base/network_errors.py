@@ -1,9 +1,14 @@
 """The words for a failed request, the same whether httpx or uv made it."""
 
+import re
 from urllib.parse import urlsplit
 
 from installer_gui.base.errors import NetworkFailure
 from installer_gui.base.text import without_credentials
+
+# For an https address the proxy's 407 comes as a failed connection, not as a status.
+_PROXY_LOGIN = re.compile(r"ProxyError\('407|proxy auth\w+ required", re.IGNORECASE)
+_PROXY_LOGIN_HINT = "Your proxy wants a user name and password: put them in its address."
 
 
 def host_of(url: str) -> str:
@@ -12,7 +17,7 @@ def host_of(url: str) -> str:
 
 def unreachable(host: str, details: str) -> NetworkFailure:
     details = without_credentials(details)
-    if "certificate" in details.lower():
+    if "certificate" in re.sub(r"https?://\S+", "", details).lower():
         return NetworkFailure(
             "certificate",
             f"The certificate of {host} isn't trusted. A school or company network may be the "
@@ -24,7 +29,9 @@ def unreachable(host: str, details: str) -> NetworkFailure:
     return NetworkFailure(
         "network",
         f"We can't reach {host}.",
-        hint="Check your connection or proxy, then try again.",
+        hint=_PROXY_LOGIN_HINT
+        if _PROXY_LOGIN.search(details)
+        else "Check your connection or proxy, then try again.",
         details=details,
     )
 
@@ -34,7 +41,7 @@ def bad_status(url: str, status: int) -> NetworkFailure:
         401: "Check the user name and password in the index address.",
         403: "A proxy or firewall may be blocking it. Check that, and the address.",
         404: "It does not have that file. Check the address of any mirror that you have set.",
-        407: "Your proxy wants a user name and password: put them in its address.",
+        407: _PROXY_LOGIN_HINT,
     }
     return NetworkFailure(
         "network",
