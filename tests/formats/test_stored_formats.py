@@ -117,7 +117,7 @@ def test_rollback_record_1(tmp_path):
 
 
 def test_jupyter_record_1(tmp_path, monkeypatch):
-    monkeypatch.setattr(Server, "ask", lambda *_: True)
+    monkeypatch.setattr(Server, "answers", True)
     folder = state_folder() / "jupyter" / folder_key(tmp_path)
     folder.mkdir(parents=True)
     shutil.copy(SAMPLES / "jupyter-1.json", folder / "server.json")
