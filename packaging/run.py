@@ -112,7 +112,9 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["--test"]:
         set_up("test")
         os.chdir(ROOT)
-        return become("-m", "pytest", "--numprocesses=auto", "--maxprocesses=6", *arguments[1:])
+        # One more than the cores, since many tests wait for a server or a time limit.
+        workers = min((os.cpu_count() or 1) + 1, 6)
+        return become("-m", "pytest", f"-n{workers}", "--dist=worksteal", *arguments[1:])
     set_up("")
     return become("-P", "-m", "installer_gui", *arguments)
 

@@ -12,6 +12,8 @@ def move_home(monkeypatch, home):
     for name in list(os.environ):
         if name.startswith(_INHERITED + ROCM_VARIABLE_PREFIXES) or name.upper().endswith("_PROXY"):
             monkeypatch.delenv(name)
+    # With it, Pythons start slowly, and a check that we leave no bytecode behind can't fail.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(home))
     for name in ("APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
