@@ -23,6 +23,7 @@ from installer_gui.install.helpers import kernel_folder
 
 PACKAGES = ("jupyterlab", "ipykernel")
 NOTEBOOK_NAME = "first-steps.ipynb"
+_NOTEBOOK_PAGE = f"lab/tree/{NOTEBOOK_NAME}"
 _PORTS_TO_TRY = 3
 _START_SECONDS = 120
 _STOP_SECONDS = 15
@@ -43,7 +44,7 @@ class Server(Struct, frozen=True, kw_only=True):
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/lab/tree/{NOTEBOOK_NAME}?token={self.token}"
+        return f"http://127.0.0.1:{self.port}/{_NOTEBOOK_PAGE}?token={self.token}"
 
     def ask(self, method: str, path: str) -> httpx.Response | None:
         address, login = f"http://127.0.0.1:{self.port}/{path}", f"token {self.token}"
@@ -60,8 +61,8 @@ class Server(Struct, frozen=True, kw_only=True):
 
     @property
     def lacks_lab(self) -> bool:
-        """Jupyter's server runs on when JupyterLab itself fails to load."""
-        reply = self.ask("GET", "lab")
+        """The server runs on when JupyterLab fails to load, and `/lab` itself may still answer."""
+        reply = self.ask("GET", _NOTEBOOK_PAGE)
         return reply is not None and reply.is_error
 
     @property

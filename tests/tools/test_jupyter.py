@@ -109,3 +109,11 @@ def test_a_server_whose_lab_did_not_load_is_stopped_and_reported(bench, start, m
         start()
     assert "No manager defined" in caught.value.details
     assert started[0].wait(timeout=60) != 0
+
+
+def test_a_lab_without_its_pages_is_reported(start, home):
+    (home / ".jupyter").mkdir()
+    (home / ".jupyter/jupyter_lab_config.py").write_text(f"c.LabApp.app_dir = {str(home)!a}")
+    with pytest.raises(Failure, match="JupyterLab did not start") as caught:
+        start()
+    assert "assets not found" in caught.value.details
