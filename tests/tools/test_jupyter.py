@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+import time
 
 import httpx
 import psutil
@@ -100,15 +101,17 @@ def test_a_port_that_another_program_takes_first_is_given_up(start, monkeypatch)
 
 
 def test_a_server_whose_lab_did_not_load_is_stopped_and_reported(bench, start, monkeypatch):
-    started, launch = [], jupyter.start_detached
-    monkeypatch.setattr(
-        jupyter, "start_detached", lambda *a, **k: started.append(launch(*a, **k)) or started[-1]
-    )
+    ports, choose = [], jupyter._free_port
+    monkeypatch.setattr(jupyter, "_free_port", lambda: ports.append(choose()) or ports[-1])
     next(bench.venv.rglob("jupyterlab-*.dist-info/entry_points.txt")).unlink()
     with pytest.raises(Failure, match="JupyterLab did not start") as caught:
         start()
     assert "No manager defined" in caught.value.details
-    assert started[0].wait(timeout=60) != 0
+    # Asked of the port: on Windows, the process that we start is only the venv's launcher.
+    server, deadline = jupyter.Server(port=ports[-1], token=""), time.monotonic() + 60
+    while server.is_listening and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not server.is_listening
 
 
 def test_a_lab_without_its_pages_is_reported(start, home):
