@@ -161,7 +161,7 @@ def select_card(
     prober = Prober(environment.python, timeout, task, Step.PIN)
 
     def trial(mask: str) -> Transcript:
-        task.emit(Progress(Step.PIN, tr("Asking PyTorch which card it knows as {0}").format(mask)))
+        task.emit(Progress(Step.PIN, tr("Finding your card among those that PyTorch sees")))
         return prober.ask("gpu", {}, MASK_STAGES, mask)
 
     choice = MaskChoice(None, cards)

@@ -177,6 +177,7 @@ def test_notebooks_end_in_jupyterlab(wizard, bench, home, opened):
             opened == [running_server(environment).url]
             and (home / "pytorch-work/first-steps.ipynb").exists()
         )
+        assert user.window.primary.text() == "&Done" and not user.window.back.isVisible()
         user.press_button("Stop JupyterLab", "DonePage")
         assert not running_server(environment)
     finally:

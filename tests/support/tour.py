@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from installer_gui.qt.errand import Errand
 from installer_gui.qt.pages.jupyter import JupyterPage
 from tests.support import machines
 
@@ -39,7 +40,7 @@ def _install(open_wizard, bench):
     yield "kit", user.press_button("Make offline kit", "KitPage")
     yield "kit-review", user.next("SummaryPage")
     user.click(user.window.back, "KitPage").click(user.window.back, "ReviewPage")
-    user.next("ProgressPage").wait_for_text("which card")
+    user.next("ProgressPage").wait_for_text("Finding your card")
     yield "install", user.click(user.window.cancel)
     if type(user.page).__name__ == "ProgressPage":
         user.click(user.window.primary)
@@ -57,7 +58,7 @@ def _environments(open_wizard, bench):
         f"http://127.0.0.1:43817/lab?token={'0' * 48}",
         "ssh -N -L 43817:127.0.0.1:43817 me",
     )
-    user.window.show_page(JupyterPage(url, tunnel, user.flow.show_list), 2)
+    Errand(user.flow, user.flow.show_list).finish(JupyterPage(url, tunnel, user.flow.show_list))
     yield "jupyter", user
     yield (
         "remove",
