@@ -57,6 +57,8 @@ def version_resource(filename):
 
 entries = {"torch-wizard": "console_entry", **({"TorchWizard": "windowed_entry"} if WINDOWS else {})}
 icon = assets.write_icons(Path(DISTPATH, "icons"))
+if WINDOWS:
+    assets.write_installer_picture(icon.with_suffix(".bmp"))
 found = Analysis(
     [str(Path(SPECPATH, f"{entry}.py")) for entry in entries.values()],
     # Not at the top, where it would shadow the uv module.

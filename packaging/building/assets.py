@@ -47,6 +47,19 @@ def write_icons(folder: Path) -> Path:
     return folder / "torch-wizard.ico"
 
 
+def write_installer_picture(path: Path) -> None:
+    """The side of the installer's first and last page: twice NSIS's 164x314, for scaled screens."""
+    from PySide6.QtCore import QRectF
+    from PySide6.QtGui import QColor, QImage, QPainter
+    from PySide6.QtSvg import QSvgRenderer
+
+    image = QImage(328, 628, QImage.Format.Format_RGB888)
+    image.fill(QColor("#e9e6ff"))
+    with QPainter(image) as painter:
+        QSvgRenderer(str(SVG)).render(painter, QRectF(52, 72, 224, 224))
+    image.save(str(path))
+
+
 def _needed(name: str, extras: Iterable[str], found: dict[str, metadata.Distribution]) -> None:
     distribution = found[canonicalize_name(name)] = metadata.distribution(name)
     for need in map(Requirement, distribution.requires or ()):

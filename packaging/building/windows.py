@@ -121,6 +121,7 @@ def _installer(frozen: Path, icon: Path) -> Path:
         "VERSION": VERSION,
         "SOURCE": frozen,
         "ICON": icon,
+        "PICTURE": icon.with_suffix(".bmp"),
         "OUTPUT": path,
         # NSIS for Windows comes without 64-bit stubs, and this Wine runs no 32-bit program.
         "STUB": "x86-unicode" if sys.platform == "win32" else "amd64-unicode",

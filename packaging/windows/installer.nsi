@@ -24,6 +24,7 @@ VIAddVersionKey LegalCopyright "The Torch Wizard authors, MIT licence"
 
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
+!define MUI_WELCOMEFINISHPAGE_BITMAP "${PICTURE}"
 !define MUI_WELCOMEPAGE_TEXT "This adds Torch Wizard to your Start menu, for your account only.$\r$\n$\r$\nIt needs no administrator rights, and changes nothing else."
 !define MUI_FINISHPAGE_RUN "$INSTDIR\TorchWizard.exe"
 !define MUI_UNCONFIRMPAGE_TEXT_TOP "Torch Wizard will be removed. Your PyTorch environments, and the Pythons that they use, stay."

@@ -30,6 +30,7 @@ SHORTCUT = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/To
 UNINSTALL_KEY = r"Software\Microsoft\Windows\CurrentVersion\Uninstall\TorchWizard"
 REAL_ENV, SCREENSHOTS = dict(os.environ), os.environ.get("SCREENSHOTS", str(DIST))
 UNDER_WINE = hasattr(ctypes.windll.ntdll, "wine_get_version")
+WM_GETTEXT, WM_CLOSE, WM_COMMAND, IDOK = 0x000D, 0x0010, 0x0111, 1
 user32 = ctypes.windll.user32
 planted = pytest.mark.skipif(not UNDER_WINE, reason="adapters are planted only under Wine")
 
@@ -123,13 +124,22 @@ def texts_in(handle):
 
     def collect(child, _):
         buffer = ctypes.create_unicode_buffer(2000)
-        user32.SendMessageW(wintypes.HWND(child), 0x000D, 2000, buffer)  # WM_GETTEXT
+        user32.SendMessageW(wintypes.HWND(child), WM_GETTEXT, 2000, buffer)
         found.append(buffer.value)
         return True
 
     callback = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)(collect)
     user32.EnumChildWindows(wintypes.HWND(handle), callback, 0)
     return "\n".join(found)
+
+
+def log_named_in(dialog):
+    path = wait(lambda: re.search(r"\w:\\.*\.log", texts_in(dialog)))[0]
+    return Path(path).read_text(encoding="utf-8")
+
+
+def press_default_button(dialog):
+    user32.PostMessageW(wintypes.HWND(dialog), WM_COMMAND, IDOK, 0)
 
 
 def photograph(name):
@@ -245,12 +255,51 @@ def test_a_crash_writes_a_log_and_says_where(tmp_path):
     (folder / "_internal/PySide6/Qt6Widgets.dll").write_text("damaged")
     with subprocess.Popen([folder / "TorchWizard.exe"]) as process:
         try:
-            text = texts_in(window("Torch Wizard has a problem"))
+            log = log_named_in(window("Torch Wizard has a problem"))
         finally:
             process.kill()
-    assert "DLL load failed" in Path(re.search(r"\w:\\.*\.log", text)[0]).read_text(
-        encoding="utf-8"
-    )
+    assert "DLL load failed" in log
+
+
+def test_a_native_crash_says_where_the_log_is_too():
+    kernel32 = ctypes.windll.kernel32
+    with subprocess.Popen([INSTALLED / "TorchWizard.exe"]) as process:
+        try:
+            window("Torch Wizard")
+            # A thread that starts where there is no code faults as a broken DLL would.
+            target, nowhere = wintypes.HANDLE(int(process._handle)), ctypes.c_void_p(16)
+            assert kernel32.CreateRemoteThread(target, None, None, nowhere, None, 0, None)
+            dialog = window("Torch Wizard has a problem")
+            log = log_named_in(dialog)
+            user32.PostMessageW(wintypes.HWND(dialog), WM_CLOSE, 0, 0)
+            assert process.wait(30) == 0xC0000005
+        finally:
+            process.kill()
+    assert "access violation" in log
+
+
+def test_a_double_click_goes_through_the_pages_and_ends_in_the_wizard():
+    # The installer needs the real folders; the wizard that it starts keeps to the test's.
+    env = dict(os.environ) | {n: REAL_ENV[n] for n in ("USERPROFILE", "APPDATA", "LOCALAPPDATA")}
+    with subprocess.Popen([SETUP], env=env) as setup:
+        try:
+            pages = window("Torch Wizard Setup")
+            wait(lambda: "needs no administrator rights" in texts_in(pages))
+            photograph("setup-welcome.png")
+            press_default_button(pages)
+            wait(lambda: "Run Torch Wizard" in texts_in(pages))
+            photograph("setup-finish.png")
+            press_default_button(pages)
+            assert setup.wait(30) == 0
+        finally:
+            setup.kill()
+    handle, pid = wintypes.HWND(window("Torch Wizard")), wintypes.DWORD()
+    user32.GetWindowThreadProcessId(handle, ctypes.byref(pid))
+    launched = psutil.Process(pid.value)
+    program = Path(launched.exe())
+    user32.PostMessageW(handle, WM_CLOSE, 0, 0)
+    launched.wait(30)
+    assert program == INSTALLED / "TorchWizard.exe"
 
 
 def test_an_upgrade_drops_old_files_and_the_uninstaller_leaves_environments(bench):
