@@ -74,10 +74,19 @@ def test_it_does_the_main_job(bench, tmp_path, kind, installer):
     assert verification["passed"] and verification["device"]["name"] == CARD["name"]
 
 
+def interpreter_behind(name):
+    """A version manager's shim needs PATH, and is there even for a Python that is switched off."""
+    if not shutil.which(name):
+        return None
+    command = [name, "-c", "import sys; print(sys.executable)"]
+    done = subprocess.run(command, env=REAL_ENV, capture_output=True, text=True, check=False)
+    return done.stdout.strip()
+
+
 @linux_only
 @pytest.mark.parametrize("name", ["python3.13t", "python3.9"])
 def test_a_clone_starts_with_only_a_python_that_cannot_run_us(tmp_path, home, name):
-    if not (python := shutil.which(name)):
+    if not (python := interpreter_behind(name)):
         pytest.skip(f"needs {name}")
     call("git", "clone", "--quiet", ROOT, "clone", cwd=tmp_path)
     only = {"PATH": "", "UV_PYTHON_DOWNLOADS_JSON_URL": str(make_python_download(tmp_path))}
